@@ -1,0 +1,3 @@
+pub mod headless;
+pub mod hook;
+pub mod wiring;

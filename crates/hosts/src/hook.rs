@@ -1,0 +1,1 @@
+//! Hook events and replies, in one shape for all hosts.

@@ -1,0 +1,1 @@
+//! Puts the hook into a host's settings, and takes it out.

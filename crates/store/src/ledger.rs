@@ -1,0 +1,1 @@
+//! The append-only log of what the hook refused, delivered and routed.

@@ -1,0 +1,1 @@
+//! Workspace memory: short, attributed notes, one store per project.

@@ -1,0 +1,1 @@
+//! Runs the real hosts offline, against a scripted model.
