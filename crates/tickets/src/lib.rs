@@ -1,7 +1,8 @@
 //! Reads tickets, in any of six formats, into one shape. It knows nothing of runs.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use hayward_store::{Env, Error, Result};
 use serde::{Deserialize, Serialize};
 
 /// The tickets of one feature, with the spec that they serve.
@@ -9,6 +10,7 @@ use serde::{Deserialize, Serialize};
 pub struct TicketSet {
     /// The feature's name: `calc` for `.scratch/calc`.
     pub name: String,
+    pub format: Format,
     pub spec: Option<Spec>,
     pub tickets: Vec<Ticket>,
     pub problems: Vec<Problem>,
@@ -40,6 +42,9 @@ pub struct Ticket {
     pub id: String,
     pub title: String,
     pub state: State,
+    /// The source's own word for its state, such as `needs-info`; empty if it gives none.
+    #[serde(default)]
+    pub status: String,
     pub path: Option<PathBuf>,
     /// All that an agent should read, as Markdown.
     pub text: String,
@@ -83,4 +88,69 @@ pub struct Problem {
     pub ticket: Option<String>,
     pub path: Option<PathBuf>,
     pub reason: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Format {
+    Markdown,
+    Github,
+    Beads,
+    SpecKit,
+    Ralph,
+    Backlog,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Language {
+    #[serde(rename = "en")]
+    English,
+    #[serde(rename = "zh")]
+    Chinese,
+}
+
+impl TicketSet {
+    pub fn get(&self, id: &str) -> Option<&Ticket> {
+        self.tickets.iter().find(|ticket| ticket.id == id)
+    }
+
+    /// The language in which most of the tickets are written.
+    pub fn language(&self) -> Language {
+        let chinese = |ticket: &&Ticket| language(&ticket.text) == Language::Chinese;
+        if self.tickets.iter().filter(chinese).count() * 2 > self.tickets.len() {
+            Language::Chinese
+        } else {
+            Language::English
+        }
+    }
+}
+
+impl Ticket {
+    /// Whether it gives a route, a scope and a proof for every criterion.
+    pub fn needs_no_planner(&self) -> bool {
+        self.route.is_some()
+            && !self.scope.is_empty()
+            && !self.criteria.is_empty()
+            && self.criteria.iter().all(|criterion| !criterion.proofs.is_empty())
+    }
+}
+
+pub fn language(_text: &str) -> Language {
+    Language::English
+}
+
+pub fn fingerprint(text: &str) -> String {
+    blake3::hash(text.as_bytes()).to_string()
+}
+
+pub fn read(_path: &Path, _cwd: &Path, _env: &Env) -> Result<TicketSet> {
+    Err(Error::new("NO_TICKETS", "no reader is built yet"))
+}
+
+pub fn read_text(_text: &str) -> Result<TicketSet> {
+    Err(Error::new("NO_TICKETS", "no reader is built yet"))
+}
+
+pub fn mark_done(_set: &TicketSet, _ids: &[impl AsRef<str>]) -> Result<Vec<PathBuf>> {
+    Err(Error::new("NO_TICKETS", "no writer is built yet"))
 }
