@@ -1,0 +1,126 @@
+//! One skill, as its `SKILL.md` describes it.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use hayward_store::{Error, Result, files};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::front;
+use crate::tree::Tree;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Scope {
+    Builtin,
+    Project,
+    User,
+}
+
+#[derive(Debug, Clone)]
+pub struct Skill {
+    /// As its author wrote it.
+    pub name: String,
+    /// The [`slug`] of the name. Skills are compared, locked and installed by it.
+    pub key: String,
+    pub description: String,
+    /// The whole `SKILL.md`.
+    pub text: String,
+    /// Empty for a built-in skill, as is `folder`.
+    pub file: PathBuf,
+    pub folder: PathBuf,
+    pub scope: Scope,
+    yaml: Range<usize>,
+    body: usize,
+}
+
+/// Something that was left out, and why.
+#[derive(Debug, Clone, Serialize)]
+pub struct Problem {
+    pub path: String,
+    pub reason: String,
+}
+
+impl Problem {
+    pub fn new(path: impl AsRef<Path>, reason: impl ToString) -> Self {
+        let (path, reason) = (path.as_ref().display().to_string(), reason.to_string());
+        let reason = reason.strip_prefix(&format!("{path}: ")).unwrap_or(&reason).to_owned();
+        Self { path, reason }
+    }
+}
+
+impl Skill {
+    pub fn read(file: &Path, scope: Scope) -> Result<Self> {
+        let folder = file.parent().and_then(Path::file_name).unwrap_or_default();
+        Self::parse(files::read_text(file)?, &folder.to_string_lossy(), file, scope)
+    }
+
+    /// `folder_name` stands in for a missing name.
+    pub fn parse(text: String, folder_name: &str, file: &Path, scope: Scope) -> Result<Self> {
+        let unreadable = |reason: &str| {
+            Error::new("SKILL_UNREADABLE", format!("{}: {reason}", file.display()))
+                .hint("start the file with `---`, a `name:` line, a `description:` line and `---`")
+        };
+        let (yaml, body) = front::split(&text).map_err(unreadable)?;
+        let field = |key| front::text(&text[yaml.clone()], key);
+        let description = field("description").ok_or_else(|| unreadable("missing description"))?;
+        let name = field("name").unwrap_or_else(|| folder_name.to_owned());
+        let key = [&name, folder_name].map(slug).into_iter().find(|key| !key.is_empty());
+        let key = key.ok_or_else(|| unreadable("its name has no letter or digit"))?;
+        let folder = file.parent().unwrap_or(file).to_owned();
+        Ok(Self { name, key, description, text, file: file.to_owned(), folder, scope, yaml, body })
+    }
+
+    pub fn body(&self) -> &str {
+        &self.text[self.body..]
+    }
+
+    /// Frees the body, for listings of many skills.
+    pub(crate) fn without_body(mut self) -> Self {
+        self.text = self.text[..self.body].to_owned();
+        self
+    }
+
+    /// A front matter key, at the top level or under `metadata`, spelt with `_` or `-`.
+    pub fn value(&self, key: &str) -> Option<Value> {
+        let yaml = &self.text[self.yaml.clone()];
+        let spellings = [key.replace('-', "_"), key.replace('_', "-")];
+        spellings.iter().filter(|key| yaml.contains(key.as_str())).find_map(|key| {
+            front::value(yaml, key).or_else(|| self.metadata()?.get_mut(key).map(Value::take))
+        })
+    }
+
+    /// Whether a key is true, as a boolean or a string.
+    pub fn flag(&self, key: &str) -> bool {
+        self.value(key).is_some_and(|value| {
+            let text = value.as_str().map_or_else(|| value.to_string(), str::to_lowercase);
+            matches!(text.trim(), "true" | "yes" | "on" | "1")
+        })
+    }
+
+    pub fn metadata(&self) -> Option<Value> {
+        front::value(&self.text[self.yaml.clone()], "metadata").filter(Value::is_object)
+    }
+
+    /// The hash of everything in the skill's folder, as it is now.
+    pub fn hash(&self) -> Result<String> {
+        Ok(self.tree()?.hash())
+    }
+
+    pub(crate) fn tree(&self) -> Result<Tree> {
+        match self.scope {
+            Scope::Builtin => Ok(Tree::of_text(&self.text)),
+            _ => Tree::read(&self.folder),
+        }
+    }
+}
+
+/// A name made fit to be a folder: lower case, with each run of other signs as one `-`.
+pub fn slug(name: &str) -> String {
+    let lower = name.to_lowercase();
+    let words = lower.split(|c: char| !c.is_alphanumeric() && c != '.' && c != '_');
+    let mut slug = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
+    slug.truncate(slug.floor_char_boundary(120));
+    slug.trim_matches(['.', '-']).to_owned()
+}
