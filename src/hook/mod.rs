@@ -1,8 +1,131 @@
-//! The entry of `hayward hook HOST`.
+//! The entry of `hayward hook HOST`: reads an event, hands it to each part, and replies.
+//!
+//! It always exits 0, since some hosts take any other status as a refusal of every call. Each part
+//! may fail or panic alone: that is logged and shown, and the others go on.
 
+mod context;
+pub mod guard;
+mod prompt;
+
+use std::io::{Read, Write};
+use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
+
+use hayward_hosts::Host;
+use hayward_hosts::hook::{self, Call, Event, Kind, Reply};
+use hayward_store::ledger::{self, Record};
+use hayward_store::{Error, Result};
+
+pub use context::Hook;
 
 /// Runs the hook if the arguments ask for it.
 pub fn intercept() -> Option<ExitCode> {
-    None
+    let mut args = std::env::args_os().skip(1);
+    args.next().filter(|command| command == "hook")?;
+    let host = Host::from_name(args.next()?.to_str()?)?;
+    args.next().is_none().then(|| run(host))
+}
+
+pub fn run(host: Host) -> ExitCode {
+    panic::set_hook(Box::new(|_| {}));
+    let mut bytes = Vec::with_capacity(16 << 10);
+    // Whatever did arrive is judged: a cut event cannot be decoded.
+    let _ = std::io::stdin().read_to_end(&mut bytes);
+    let payload = String::from_utf8(bytes)
+        .unwrap_or_else(|invalid| String::from_utf8_lossy(invalid.as_bytes()).into_owned());
+
+    let (event, unread) = match caught(|| Event::decode(host, &payload)) {
+        Ok(event) => (event, None),
+        Err(error) => (Event::unreadable(host), Some(error)),
+    };
+    let is_call = unread.is_some() || matches!(event.kind, Kind::BeforeTool(_));
+    match caught(|| Hook::new(event, std::env::vars_os().collect())) {
+        Ok(hook) => {
+            let answered = unread.map_or_else(|| caught(|| answer(&hook, &payload)), Err);
+            let reply = answered.unwrap_or_else(|error| {
+                hook.report(&error);
+                if is_call { unjudged(&payload, &error) } else { Reply::Silent }
+            });
+            send(&hook.event, &reply, &hook.take_warnings());
+        }
+        Err(error) => {
+            let reply = if is_call { unjudged(&payload, &error) } else { Reply::Silent };
+            send(&Event::unreadable(host), &reply, &[error.message]);
+        }
+    }
+    ExitCode::SUCCESS
+}
+
+fn answer(hook: &Hook, payload: &str) -> Result<Reply> {
+    if let Some(action) = hook.action.as_ref().filter(|action| !action.hook_fired()) {
+        attempt(hook, || action.mark_hook_fired());
+    }
+    if !hook.event.guest {
+        attempt(hook, || hook::mark_fired(&hook.home, &hook.project, hook.event.host));
+    }
+    match &hook.event.kind {
+        Kind::BeforeTool(call) => return Ok(before_tool(hook, call, payload)),
+        Kind::Prompt(text) => return Ok(at_prompt(hook, text)),
+        Kind::AfterTool { call, failed } => guard::after_tool(hook, call, *failed)?,
+        Kind::Started => prompt::session_started(hook)?,
+        Kind::Forgot | Kind::TurnEnded | Kind::SubagentSession | Kind::Other => {}
+    }
+    Ok(Reply::Silent)
+}
+
+fn before_tool(hook: &Hook, call: &Call, payload: &str) -> Reply {
+    let stop = caught(|| guard::before_tool(hook, call)).unwrap_or_else(|error| {
+        hook.report(&error);
+        Some(unjudged(payload, &error)).filter(|reply| *reply != Reply::Silent)
+    });
+    if let Some(stop) = stop {
+        return stop;
+    }
+    hook.record(Record::new(ledger::Kind::Passed));
+    Reply::Silent
+}
+
+fn at_prompt(hook: &Hook, text: &str) -> Reply {
+    let parts = [
+        attempt(hook, || guard::prompt(hook, text)),
+        attempt(hook, || prompt::context(hook, text)),
+    ];
+    let parts: Vec<_> = parts.into_iter().flatten().collect();
+    if parts.is_empty() { Reply::Silent } else { Reply::Context(parts.join("\n\n")) }
+}
+
+/// A call that could not be judged goes on, unless it looks destructive.
+fn unjudged(payload: &str, error: &Error) -> Reply {
+    if !caught(|| Ok(guard::looks_destructive(payload))).unwrap_or(false) {
+        return Reply::Silent;
+    }
+    Reply::Deny(format!(
+        "HAYWARD_GUARD_ERROR: this call looks destructive, and Hayward could not check it or take \
+         a snapshot ({error}). Ask the user to run `hayward doctor`, or to make the call themselves."
+    ))
+}
+
+/// Runs one part of the hook, whose failure must not stop the others.
+fn attempt<T: Default>(hook: &Hook, part: impl FnOnce() -> Result<T>) -> T {
+    caught(part).inspect_err(|error| hook.report(error)).unwrap_or_default()
+}
+
+fn caught<T>(part: impl FnOnce() -> Result<T>) -> Result<T> {
+    panic::catch_unwind(AssertUnwindSafe(part)).unwrap_or_else(|cause| {
+        let text = cause.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(cause.downcast_ref::<&str>().copied()).unwrap_or("no message");
+        Err(Error::new("PANIC", format!("the hook panicked: {text}")))
+    })
+}
+
+fn send(event: &Event, reply: &Reply, warnings: &[String]) {
+    let warning = (!warnings.is_empty())
+        .then(|| format!("Hayward: {}. Run `hayward doctor`.", warnings.join("; ")));
+    // With the host gone there is nobody left to tell of a failed write.
+    if let Some(warning) = &warning {
+        let _ = writeln!(std::io::stderr(), "{warning}");
+    }
+    if let Some(text) = event.encode(reply, warning.as_deref()) {
+        let _ = std::io::stdout().write_all((text + "\n").as_bytes());
+    }
 }

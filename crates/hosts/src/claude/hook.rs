@@ -1,1 +1,60 @@
+//! Claude Code's hook events and replies.
 
+use serde_json::{Result, Value, json};
+
+use crate::Host;
+use crate::hook::wire::{self, Arguments, Payload};
+use crate::hook::{Action, ChangeKind, Event, Kind, Reply};
+
+pub const EVENTS: &[&str] = &[
+    "SessionStart",
+    "UserPromptSubmit",
+    "PreToolUse",
+    "PostToolUse",
+    "PostToolUseFailure",
+    "PostToolBatch",
+];
+
+pub fn decode(text: &str) -> Result<Event> {
+    let mut payload: Payload = serde_json::from_str(text)?;
+    // Cursor names itself and its conversation. Copilot CLI sends a time and no call id.
+    let guest = payload.cursor_version.is_some()
+        || payload.conversation_id.is_some()
+        || payload.timestamp.is_some() && payload.tool_use_id.is_none();
+    let kind = match payload.hook_event_name.as_str() {
+        "PreToolUse" | "preToolUse" => Kind::BeforeTool(payload.call(action)?),
+        "PostToolUse" => Kind::AfterTool { call: payload.call(action)?, failed: false },
+        "PostToolUseFailure" => Kind::AfterTool { call: payload.call(action)?, failed: true },
+        "PostToolBatch" => Kind::TurnEnded,
+        "UserPromptSubmit" => payload.prompt(),
+        "SessionStart" => payload.session_start(),
+        "PreCompact" | "PostCompact" => Kind::Forgot,
+        _ => Kind::Other,
+    };
+    Ok(Event { guest, ..payload.into_event(Host::Claude, kind) })
+}
+
+fn action(tool: &str, input: &str) -> Result<Action> {
+    let arguments = || Arguments::read(input);
+    match tool {
+        // `Shell` is Cursor's name.
+        "Bash" | "Shell" => arguments()?.shell(),
+        // Runs a shell line in the background, or watches something else.
+        "Monitor" => Ok(arguments().and_then(Arguments::shell).unwrap_or(Action::Other)),
+        "Write" => arguments()?.change(ChangeKind::Write),
+        "Edit" | "MultiEdit" | "NotebookEdit" => arguments()?.change(ChangeKind::Edit),
+        "Read" => arguments()?.read_file(),
+        "Skill" => arguments()?.skill(),
+        "Agent" | "Task" => arguments()?.spawn(),
+        _ => Ok(tool.strip_prefix("mcp__").map_or(Action::Other, Action::mcp)),
+    }
+}
+
+pub fn encode(event: &Event, reply: &Reply) -> Value {
+    match reply {
+        Reply::Silent => json!({}),
+        Reply::Ask(reason) if event.can_ask() => wire::permission("ask", reason),
+        Reply::Ask(reason) | Reply::Deny(reason) => wire::permission("deny", reason),
+        Reply::Context(text) => wire::context("UserPromptSubmit", text),
+    }
+}

@@ -1,1 +1,46 @@
+//! Gemini CLI's hook events and replies.
 
+use serde_json::{Result, Value, json};
+
+use crate::Host;
+use crate::hook::wire::{self, Arguments, Payload};
+use crate::hook::{Action, ChangeKind, Event, Kind, Reply};
+
+pub const EVENTS: &[&str] =
+    &["SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "PreCompress"];
+
+pub fn decode(text: &str) -> Result<Event> {
+    let mut payload: Payload = serde_json::from_str(text)?;
+    let kind = match payload.hook_event_name.as_str() {
+        "BeforeTool" => Kind::BeforeTool(payload.call(action)?),
+        "AfterTool" => Kind::AfterTool { call: payload.call(action)?, failed: false },
+        "BeforeAgent" => payload.prompt(),
+        "SessionStart" => payload.session_start(),
+        "PreCompress" if payload.trigger.as_deref() == Some("manual") => Kind::Forgot,
+        // The automatic one comes before every model request, whether it compresses or not.
+        "PreCompress" | "BeforeModel" => Kind::TurnEnded,
+        _ => Kind::Other,
+    };
+    Ok(payload.into_event(Host::Gemini, kind))
+}
+
+fn action(tool: &str, input: &str) -> Result<Action> {
+    let arguments = || Arguments::read(input);
+    match tool {
+        "run_shell_command" => arguments()?.shell(),
+        "write_file" => arguments()?.change(ChangeKind::Write),
+        "replace" => arguments()?.change(ChangeKind::Edit),
+        "read_file" => arguments()?.read_file(),
+        "activate_skill" => arguments()?.skill(),
+        "invoke_agent" => arguments()?.spawn(),
+        _ => Ok(tool.strip_prefix("mcp_").map_or(Action::Other, Action::mcp)),
+    }
+}
+
+pub fn encode(reply: &Reply) -> Value {
+    match reply {
+        Reply::Silent => json!({}),
+        Reply::Ask(reason) | Reply::Deny(reason) => json!({"decision": "deny", "reason": reason}),
+        Reply::Context(text) => wire::context("BeforeAgent", text),
+    }
+}

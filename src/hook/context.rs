@@ -1,0 +1,126 @@
+//! What every part of the hook knows about the event in hand.
+
+use std::cell::{OnceCell, RefCell};
+use std::path::PathBuf;
+
+use hayward_hosts::hook::{self, Action as Effect, Event, Kind, Subagent};
+use hayward_skills::Skill;
+use hayward_store::action::{self, Action};
+use hayward_store::ledger::{self, Ledger, Record};
+use hayward_store::mask::Masker;
+use hayward_store::{Env, Error, Home, Project, Result};
+
+pub struct Hook {
+    pub event: Event,
+    pub env: Env,
+    pub home: Home,
+    /// Where the call runs, and what its relative paths start from.
+    pub cwd: PathBuf,
+    pub project: Project,
+    /// Set for an agent inside a run.
+    pub action: Option<Action>,
+    subagent: OnceCell<Option<Subagent>>,
+    warnings: RefCell<Vec<String>>,
+}
+
+impl Hook {
+    pub fn new(event: Event, env: Env) -> Result<Self> {
+        let here = std::env::current_dir().unwrap_or_else(|_| "/".into());
+        let mut cwd = event.cwd.as_ref().map_or_else(|| here.clone(), |cwd| here.join(cwd));
+        let project = Project::discover(&cwd);
+        if let Kind::BeforeTool(call) | Kind::AfterTool { call, .. } = &event.kind
+            && let Effect::Shell { workdir: Some(workdir), .. } = &call.action
+        {
+            cwd.push(workdir);
+        }
+        Ok(Self {
+            home: Home::locate(&env, &here)?,
+            action: env.path(action::VARIABLE).map(Action::at),
+            subagent: OnceCell::new(),
+            warnings: RefCell::default(),
+            event,
+            env,
+            cwd,
+            project,
+        })
+    }
+
+    pub fn subagent(&self) -> Option<&Subagent> {
+        self.subagent.get_or_init(|| self.event.subagent.clone()).as_ref()
+    }
+
+    pub fn is_subagent(&self) -> bool {
+        self.subagent().is_some()
+    }
+
+    /// Its role in a run, else the host's subagent type, else the host's name.
+    pub fn agent(&self) -> String {
+        let role = self.action.as_ref().and_then(|action| Some(action.scope().ok()?.role));
+        role.or_else(|| self.subagent()?.kind.clone())
+            .unwrap_or_else(|| self.event.host.name().to_owned())
+    }
+
+    /// Whether the agent's grants allow the skill.
+    pub fn may_load(&self, _skill: &Skill) -> Result<bool> {
+        Ok(true)
+    }
+
+    /// Notes that the whole skill joins the prompt, so that no gate delivers it again.
+    pub fn mark_loaded(&self, _skill: &Skill) -> Result<()> {
+        Ok(())
+    }
+
+    /// The call as the ledger keeps it.
+    pub fn describe(&self, call: &hook::Call) -> ledger::Call {
+        let cwd = self.cwd.to_string_lossy().into_owned();
+        let mut described = ledger::Call { tool: call.tool.clone(), cwd, ..Default::default() };
+        match &call.action {
+            Effect::Shell { line, .. } => described.line = Some(line.clone()),
+            Effect::Mcp { name } => described.name = Some(name.clone()),
+            Effect::Edit(changes) => {
+                let paths = changes.iter().map(|change| change.path.to_string_lossy());
+                described.paths = paths.map(Into::into).collect();
+            }
+            _ => {}
+        }
+        described
+    }
+
+    /// Adds who and where, and the event's call, and appends the record. A failure is only shown.
+    pub fn record(&self, mut record: Record) {
+        let ledger = if record.kind == ledger::Kind::Passed {
+            Ledger::passed(&self.home)
+        } else {
+            record.agent = Some(self.agent());
+            Ledger::new(&self.home)
+        };
+        record.project = self.project.id();
+        record.host = Some(self.event.host.name().to_owned());
+        record.session = Some(self.event.session.clone());
+        if let (None, Kind::BeforeTool(call)) = (&record.call, &self.event.kind) {
+            record.call = Some(self.describe(call));
+        }
+        if let Err(error) = ledger.append(record, &Masker::new(&self.env)) {
+            self.warn(format!("cannot write the ledger: {error}"));
+        }
+    }
+
+    /// Logs and shows a failure of the hook itself.
+    pub fn report(&self, error: &Error) {
+        self.warn(error.message.clone());
+        let reason = Some(format!("{}: {error}", error.code));
+        self.record(Record { reason, ..Record::new(ledger::Kind::Error) });
+    }
+
+    /// Shows a line to the user, not to the model.
+    pub fn warn(&self, text: impl Into<String>) {
+        let (text, mut warnings) = (text.into(), self.warnings.borrow_mut());
+        if !warnings.contains(&text) {
+            warnings.push(text);
+        }
+    }
+
+    pub fn take_warnings(&self) -> Vec<String> {
+        self.warnings.take()
+    }
+}
