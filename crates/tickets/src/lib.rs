@@ -1,9 +1,18 @@
 //! Reads tickets, in any of six formats, into one shape. It knows nothing of runs.
 
-use std::path::{Path, PathBuf};
+mod blockers;
+mod edit;
+mod find;
+mod formats;
+mod markdown;
+mod status;
 
-use hayward_store::{Env, Error, Result};
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
+
+pub use edit::mark_done;
+pub use find::{read, read_text};
 
 /// The tickets of one feature, with the spec that they serve.
 #[derive(Debug, Clone)]
@@ -25,7 +34,7 @@ pub struct Spec {
     pub fingerprint: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum State {
     /// Its own state authorises an agent, whatever its blockers.
@@ -33,10 +42,11 @@ pub enum State {
     Finished,
     Dropped,
     /// Waiting for a person, or under way elsewhere.
+    #[default]
     NotReady,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Ticket {
     pub id: String,
@@ -50,8 +60,12 @@ pub struct Ticket {
     pub text: String,
     /// Changes with the requirements, and not with status lines, ticks, comments or white space.
     pub fingerprint: String,
-    /// Declared blockers, finished ones too, spelled as their ids.
+    /// Declared blockers that are tickets of this set, finished ones too, spelled as their ids.
     pub blocked_by: Vec<String>,
+    /// Ids of declared blockers that this set does not hold. Unless known to be finished, each is
+    /// in `unresolved_blockers` too.
+    #[serde(default)]
+    pub absent_blockers: Vec<String>,
     /// Blockers that are not tickets of this set and not known to be finished, each as a phrase.
     pub unresolved_blockers: Vec<String>,
     /// Tickets that the format orders before this one without declaring them as blockers.
@@ -135,22 +149,20 @@ impl Ticket {
     }
 }
 
-pub fn language(_text: &str) -> Language {
-    Language::English
+/// Chinese if Han characters carry a fair share of the text, which is full of English names.
+pub fn language(text: &str) -> Language {
+    let count = |range: std::ops::RangeInclusive<char>| {
+        text.chars().filter(|letter| range.contains(letter)).count()
+    };
+    let (han, kana) = (count('\u{4e00}'..='\u{9fff}'), count('\u{3040}'..='\u{30ff}'));
+    if han * 12 > count('a'..='z') && kana * 4 < han {
+        Language::Chinese
+    } else {
+        Language::English
+    }
 }
 
+/// A hash of Markdown that ignores status lines, ticks, comments and white space.
 pub fn fingerprint(text: &str) -> String {
-    blake3::hash(text.as_bytes()).to_string()
-}
-
-pub fn read(_path: &Path, _cwd: &Path, _env: &Env) -> Result<TicketSet> {
-    Err(Error::new("NO_TICKETS", "no reader is built yet"))
-}
-
-pub fn read_text(_text: &str) -> Result<TicketSet> {
-    Err(Error::new("NO_TICKETS", "no reader is built yet"))
-}
-
-pub fn mark_done(_set: &TicketSet, _ids: &[impl AsRef<str>]) -> Result<Vec<PathBuf>> {
-    Err(Error::new("NO_TICKETS", "no writer is built yet"))
+    markdown::Document::parse(text).fingerprint()
 }

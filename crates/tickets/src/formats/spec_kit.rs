@@ -1,0 +1,174 @@
+//! spec-kit: the checklist in `specs/NNN-name/tasks.md`, ordered by its phases.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use hayward_store::Result;
+
+use crate::State;
+use crate::blockers::{Declared, Draft, Unlinked, number};
+use crate::edit::Edit;
+use crate::markdown::lines::{Kind, lines, list_item};
+use crate::markdown::{Document, span};
+
+#[derive(Default)]
+struct Phase<'a> {
+    heading: &'a str,
+    /// Its prose, such as the goal and the independent test.
+    notes: Vec<&'a str>,
+    tasks: Vec<Task<'a>>,
+}
+
+struct Task<'a> {
+    id: &'a str,
+    tick: &'a str,
+    ticked: bool,
+    text: String,
+    /// Nested lines, which may hold a scope or checks.
+    details: Vec<&'a str>,
+}
+
+pub fn has_tasks(text: &str) -> bool {
+    !phases(text).is_empty()
+}
+
+fn task(line: &str) -> Option<Task<'_>> {
+    let item = list_item(line)?;
+    let text = item.text.trim_start_matches(['*', '`', '[', '~']);
+    let (id, text) = text.split_at(
+        text.find(|letter: char| !letter.is_ascii_alphanumeric() && letter != '.')
+            .unwrap_or(text.len()),
+    );
+    let id = id.trim_end_matches('.');
+    id.strip_prefix(['T', 't'])
+        .filter(|digits| !digits.starts_with(char::is_alphabetic))
+        .and_then(number)?;
+    let text = text.trim_start_matches(['*', ']', '~', ':', '：']);
+    let text = text.strip_prefix('`').unwrap_or(text).trim().to_owned();
+    Some(Task { id, tick: item.tick?, ticked: item.ticked(), text, details: Vec::new() })
+}
+
+fn is_phase(heading: &str) -> bool {
+    let heading = heading.trim_start_matches(|letter: char| !letter.is_alphabetic()).to_lowercase();
+    ["phase", "阶段", "第", "fase"].iter().any(|word| heading.starts_with(word))
+        && !heading.starts_with("phase dependencies")
+}
+
+/// Sections that explain the file. A task in one is an example.
+fn is_guide(heading: &str) -> bool {
+    let heading = heading.to_lowercase();
+    let words = [
+        "format",
+        "example",
+        "dependencies",
+        "notes",
+        "strategy",
+        "convention",
+        "legend",
+        "格式",
+        "示例",
+    ];
+    !is_phase(&heading)
+        && !heading.starts_with("tasks")
+        && words.iter().any(|word| heading.contains(word))
+}
+
+fn phases(text: &str) -> Vec<Phase<'_>> {
+    let lines = lines(text);
+    let first_phase = lines.iter().enumerate().find_map(|(at, line)| match line.kind {
+        Kind::Heading(level) if level > 1 && is_phase(line.text) => Some((at, level)),
+        _ => None,
+    });
+    let (start, phase_level) = first_phase.unwrap_or((0, 2));
+    let (mut phases, mut task_indent) = (vec![Phase::default()], None);
+    for line in &lines[start..] {
+        if matches!(line.kind, Kind::Heading(level) if level <= phase_level) {
+            phases.push(Phase { heading: line.text, ..Phase::default() });
+            task_indent = None;
+            continue;
+        }
+        let Some(phase) = phases.last_mut() else { break };
+        let nested = task_indent.is_some_and(|indent| line.indent > indent);
+        match (task(line.text).filter(|_| line.kind == Kind::Text), phase.tasks.last_mut()) {
+            (Some(task), _) => {
+                phase.tasks.push(task);
+                task_indent = Some(line.indent);
+            }
+            (_, Some(task)) if nested => task.details.push(line.raw),
+            _ if line.kind == Kind::Text => {
+                phase.notes.push(line.text);
+                task_indent = None;
+            }
+            _ => {}
+        }
+    }
+    phases.retain(|phase| !phase.tasks.is_empty() && !is_guide(phase.heading));
+    phases
+}
+
+pub fn read(text: &str, path: Option<&Path>) -> Result<Unlinked> {
+    let (mut drafts, mut phase_before) = (Vec::new(), Vec::new());
+    for phase in phases(text) {
+        // `[P]` tasks sometimes share a file, so each task follows the one before.
+        let mut previous = None;
+        for task in &phase.tasks {
+            let mut draft = draft(task, &phase);
+            draft.blocker_ids.clone_from(&phase_before);
+            draft.ticket.path = path.map(Path::to_owned);
+            if !task.ticked {
+                draft.ticket.after.extend(previous.replace(task.id.to_owned()));
+            }
+            drafts.push(draft);
+        }
+        phase_before = phase.tasks.iter().map(|task| task.id.to_owned()).collect();
+    }
+    let spec = path.and_then(Path::parent).map(super::spec_in).transpose()?.flatten();
+    Ok(Unlinked { spec, drafts, ..Unlinked::default() })
+}
+
+fn draft(task: &Task, phase: &Phase) -> Draft {
+    let (mut title, mut story) = (task.text.as_str(), None);
+    while let Some((tag, rest)) = title.strip_prefix('[').and_then(|tagged| tagged.split_once(']'))
+        && !rest.starts_with('(')
+    {
+        story = story.or(tag.starts_with("US").then_some(tag));
+        title = rest.trim_start();
+    }
+    let mut declared = Vec::new();
+    let lower = title.to_ascii_lowercase();
+    if let Some((at, mark)) = ["(depends on", "（depends on", "(依赖", "（依赖"]
+        .iter()
+        .find_map(|mark| Some((lower.rfind(mark)?, mark)))
+    {
+        let rest = title[at + mark.len()..].trim_start_matches([':', '：', '于', ' ']);
+        let (blockers, after) = rest.split_once([')', '）']).unwrap_or((rest, ""));
+        declared.push(Declared::inline(blockers));
+        title = if after.contains(char::is_alphanumeric) { title } else { title[..at].trim_end() };
+    }
+    let (details, notes) = (task.details.join("\n"), phase.notes.join("\n\n"));
+    let text =
+        format!("# {} {}\n\n{details}\n\n## {}\n\n{notes}\n", task.id, task.text, phase.heading);
+    let mut draft = Draft::from_document(Document::parse(&text), &text);
+    draft.declared = declared;
+    let ticket = &mut draft.ticket;
+    ticket.criteria.retain(|criterion| !criterion.proofs.is_empty());
+    (ticket.id, ticket.title) = (task.id.to_owned(), title.to_owned());
+    let (state, status) =
+        if task.ticked { (State::Finished, "done") } else { (State::Ready, "open") };
+    (ticket.state, ticket.status) = (state, status.to_owned());
+    // A story that spans phases would wait for itself, so each phase has its own.
+    ticket.story = Some(match story {
+        Some(story) if !phase.heading.contains(story) => format!("{} [{story}]", phase.heading),
+        _ => phase.heading.to_owned(),
+    })
+    .filter(|story| !story.is_empty());
+    draft
+}
+
+pub fn finish(text: &str, ids: &HashSet<&str>) -> Vec<Edit> {
+    let tasks: Vec<_> = phases(text).into_iter().flat_map(|phase| phase.tasks).collect();
+    let tick = tasks.iter().find(|task| task.ticked).map_or("X", |task| task.tick);
+    let mut left = ids.clone();
+    let finished = tasks.iter().filter(|task| left.remove(task.id));
+    finished.map(|task| Edit { range: span(text, task.tick), text: tick.to_owned() }).collect()
+}
