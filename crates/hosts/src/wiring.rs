@@ -1,1 +1,193 @@
-//! Puts the hook into a host's settings, and takes it out.
+//! Puts the hook into a host's settings, takes it out, and says whether the host will run it.
+
+mod edit;
+mod git;
+pub(crate) mod hook_file;
+
+use std::path::{Path, PathBuf};
+
+use hayward_store::{Env, Error, Project, Result};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+pub use self::edit::{Change, Editor, Verb};
+use crate::{Host, claude, codex, gemini, hook, opencode};
+
+/// The files that hold the hook or can switch it off, relative to a project or to the user's home.
+pub const SETTINGS_FILES: &str = ".claude/settings.json\n.claude/settings.local.json\n\
+    .codex/hooks.json\n.codex/config.toml\n.gemini/settings.json\n\
+    .opencode/plugins/hayward.js\n.config/opencode/plugins/hayward.js";
+
+/// A hook that times out lets the call run, and the guard may need minutes for a snapshot.
+pub(crate) const TIMEOUT_SECONDS: u32 = 180;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Scope {
+    /// This project, for this user: in files that git does not track, where the host has any.
+    Local,
+    /// This project, in files to commit.
+    Shared,
+    /// Every project of this user.
+    Global,
+}
+
+/// Something that keeps a host from running a hook that is wired.
+#[derive(Debug, Clone, Serialize)]
+pub struct Obstacle {
+    pub problem: String,
+    pub fix: String,
+}
+
+impl Obstacle {
+    pub(crate) fn new(problem: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { problem: problem.into(), fix: fix.into() }
+    }
+}
+
+/// Shell built-ins alone, so no process is added. It succeeds where `hayward` is absent, since
+/// Gemini CLI and Copilot CLI refuse every call when a hook fails.
+pub(crate) fn command(host: Host) -> String {
+    format!("command -v hayward >/dev/null || exit 0; exec hayward hook {}", host.name())
+}
+
+/// The `hooks` object that wires a command to each event that Hayward needs.
+pub(crate) fn hooks(host: Host, command: &str) -> Map<String, Value> {
+    let groups = |event: &&str| {
+        let mut hook = json!({"type": "command", "command": command, "timeout": TIMEOUT_SECONDS});
+        match host {
+            Host::Codex => codex::wiring::adapt(event, &mut hook),
+            Host::Gemini => gemini::wiring::adapt(&mut hook),
+            Host::Claude | Host::OpenCode => {}
+        }
+        (event.to_string(), json!([{"hooks": [hook]}]))
+    };
+    hook::events(host).iter().map(groups).collect()
+}
+
+/// A folder in the user's home, unless a variable moves it.
+pub(crate) fn user_path(env: &Env, variable: &str, default: &str) -> Result<PathBuf> {
+    env.path(variable).or_else(|| Some(env.path("HOME")?.join(default))).ok_or_else(|| {
+        Error::new("NO_HOME", "HOME is not set, so the hosts' settings cannot be found")
+            .hint("set HOME")
+    })
+}
+
+/// Where one host keeps things.
+pub(crate) struct Places {
+    pub local: PathBuf,
+    pub shared: PathBuf,
+    pub global: PathBuf,
+    pub user_folder: PathBuf,
+    pub project_skills: PathBuf,
+    pub user_skills: PathBuf,
+}
+
+/// One host, as seen from one project.
+pub struct Wiring<'a> {
+    pub host: Host,
+    env: &'a Env,
+    project: &'a Project,
+    places: Places,
+}
+
+impl<'a> Wiring<'a> {
+    pub fn new(host: Host, env: &'a Env, project: &'a Project) -> Result<Self> {
+        let places = match host {
+            Host::Claude => claude::wiring::places(env, project),
+            Host::Codex => codex::wiring::places(env, project),
+            Host::Gemini => gemini::wiring::places(env, project),
+            Host::OpenCode => opencode::wiring::places(env, project),
+        }?;
+        Ok(Self { host, env, project, places })
+    }
+
+    pub fn program(&self) -> Option<PathBuf> {
+        self.env.which(self.host.name(), &self.project.root)
+    }
+
+    /// A host that is used only through an editor or an app has settings, but no program on `PATH`.
+    pub fn is_found(&self) -> bool {
+        self.program().is_some() || self.places.user_folder.is_dir()
+    }
+
+    pub fn file(&self, scope: Scope) -> &Path {
+        match scope {
+            Scope::Local => &self.places.local,
+            Scope::Shared => &self.places.shared,
+            Scope::Global => &self.places.global,
+        }
+    }
+
+    pub fn skills_folder(&self, scope: Scope) -> &Path {
+        if scope == Scope::Global { &self.places.user_skills } else { &self.places.project_skills }
+    }
+
+    /// Whether the file of this scope holds any of the hook.
+    pub fn is_wired(&self, scope: Scope) -> Result<bool> {
+        let text = edit::read(self.file(scope))?;
+        Ok(self.without(scope, &text)? != text)
+    }
+
+    /// Whether the file of this scope holds the hook as this version writes it.
+    pub fn is_current(&self, scope: Scope) -> Result<bool> {
+        let text = edit::read(self.file(scope))?;
+        Ok(self.with(scope, &text)? == text)
+    }
+
+    fn with(&self, scope: Scope, text: &str) -> Result<String> {
+        match self.host {
+            Host::OpenCode => opencode::wiring::with_plugin(self.file(scope), text),
+            host => hook_file::with(host, self.file(scope), text),
+        }
+    }
+
+    fn without(&self, scope: Scope, text: &str) -> Result<String> {
+        match self.host {
+            Host::OpenCode => Ok(opencode::wiring::without_plugin(text)),
+            host => hook_file::without(host, self.file(scope), text),
+        }
+    }
+
+    pub fn wire(&self, scope: Scope, editor: &mut Editor) -> Result<()> {
+        let file = self.file(scope);
+        if scope == Scope::Shared && file != self.places.local {
+            self.unwire(Scope::Local, editor)?;
+        }
+        editor.add(file, "hook", |text| self.with(scope, text), |text| self.without(scope, text))?;
+        editor.set_visibility(self.project, file, scope)?;
+        if self.host == Host::Codex {
+            codex::wiring::activate(self.env, self.project, file, editor)?;
+        }
+        Ok(())
+    }
+
+    pub fn unwire(&self, scope: Scope, editor: &mut Editor) -> Result<()> {
+        let file = self.file(scope);
+        if self.host == Host::Codex {
+            codex::wiring::deactivate(self.env, self.project, file, editor)?;
+        }
+        editor.unhide(self.project, file)?;
+        editor.remove(file, "hook", |text| self.without(scope, text))
+    }
+
+    /// What keeps the host from running the hook that is wired in this scope.
+    pub fn obstacles(&self, scope: Scope) -> Result<Vec<Obstacle>> {
+        match self.host {
+            Host::Claude => claude::wiring::obstacles(&self.places, self.file(scope)),
+            Host::Codex => codex::wiring::obstacles(self.env, self.project, self.file(scope)),
+            Host::Gemini => gemini::wiring::obstacles(self.env, self.project, &self.places),
+            Host::OpenCode => Ok(opencode::wiring::obstacles(self.env, scope)),
+        }
+    }
+}
+
+/// The model and effort that suit tiers t0, t1 and t2. An empty one leaves it to the host.
+pub fn tier_defaults(host: Host) -> [(&'static str, &'static str); 3] {
+    match host {
+        Host::Claude => [("haiku", "low"), ("sonnet", "medium"), ("opus", "high")],
+        Host::Codex => [("", "low"), ("", "medium"), ("", "high")],
+        Host::Gemini => [("flash", ""), ("pro", ""), ("pro", "high")],
+        Host::OpenCode => [("", ""); 3],
+    }
+}
