@@ -33,15 +33,21 @@ pub enum Scope {
 }
 
 /// Something that keeps a host from running a hook that is wired.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Obstacle {
     pub problem: String,
     pub fix: String,
 }
 
 impl Obstacle {
-    pub(crate) fn new(problem: impl Into<String>, fix: impl Into<String>) -> Self {
+    pub fn new(problem: impl Into<String>, fix: impl Into<String>) -> Self {
         Self { problem: problem.into(), fix: fix.into() }
+    }
+}
+
+impl std::fmt::Display for Obstacle {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}: {}", self.problem, self.fix)
     }
 }
 
@@ -130,7 +136,7 @@ impl<'a> Wiring<'a> {
     }
 
     /// Whether the file of this scope holds the hook as this version writes it.
-    pub fn is_current(&self, scope: Scope) -> Result<bool> {
+    fn is_current(&self, scope: Scope) -> Result<bool> {
         let text = edit::read(self.file(scope))?;
         Ok(self.with(scope, &text)? == text)
     }
@@ -149,12 +155,29 @@ impl<'a> Wiring<'a> {
         }
     }
 
+    /// The scope to wire when this one is asked for, once its files are known to be readable.
+    /// Where wider wiring already serves the user, a local copy would only run the hook twice.
+    pub fn plan(&self, asked: Scope) -> Result<Scope> {
+        let mut scope = asked;
+        if asked == Scope::Local && !self.is_wired(asked)? {
+            let is_wired = |wider: &Scope| self.is_wired(*wider).unwrap_or(false);
+            scope = [Scope::Shared, Scope::Global].into_iter().find(is_wired).unwrap_or(asked);
+        }
+        self.obstacles(scope)?;
+        Ok(scope)
+    }
+
     pub fn wire(&self, scope: Scope, editor: &mut Editor) -> Result<()> {
         let file = self.file(scope);
         if scope == Scope::Shared && file != self.places.local {
             self.unwire(Scope::Local, editor)?;
         }
-        editor.add(file, "hook", |text| self.with(scope, text), |text| self.without(scope, text))?;
+        editor.add(
+            file,
+            "hook",
+            |text| self.with(scope, text),
+            |text| self.without(scope, text),
+        )?;
         editor.set_visibility(self.project, file, scope)?;
         if self.host == Host::Codex {
             codex::wiring::activate(self.env, self.project, file, editor)?;
@@ -173,17 +196,44 @@ impl<'a> Wiring<'a> {
 
     /// What keeps the host from running the hook that is wired in this scope.
     pub fn obstacles(&self, scope: Scope) -> Result<Vec<Obstacle>> {
-        match self.host {
+        let mut obstacles = match self.host {
             Host::Claude => claude::wiring::obstacles(&self.places, self.file(scope)),
             Host::Codex => codex::wiring::obstacles(self.env, self.project, self.file(scope)),
             Host::Gemini => gemini::wiring::obstacles(self.env, self.project, &self.places),
             Host::OpenCode => Ok(opencode::wiring::obstacles(self.env, scope)),
+        }?;
+        if !self.is_current(scope)? {
+            let flag = match scope {
+                Scope::Global => " --global",
+                Scope::Shared if self.places.shared != self.places.local => " --shared",
+                _ => "",
+            };
+            let fix = format!("run `hayward init{flag} --host {}`", self.host.name());
+            obstacles.push(Obstacle::new("the wiring is incomplete or out of date", fix));
         }
+        Ok(obstacles)
     }
 }
 
+/// A first tier table. With two hosts the second takes t2, so that one vendor's work is reviewed
+/// by another's model.
+pub fn tier_table(hosts: &[Host]) -> String {
+    let row = |[tier, agent, model, effort, fallback]: [&str; 5]| {
+        format!("| {tier:4} | {agent:8} | {model:6} | {effort:6} | {fallback:8} |\n")
+    };
+    let mut table = row(["Tier", "Agent", "Model", "Effort", "Fallback"]);
+    table += "|------|----------|--------|--------|----------|\n";
+    let seats = [hosts.first(), hosts.first(), hosts.get(1).or(hosts.first())];
+    for (level, host) in seats.into_iter().flatten().enumerate() {
+        let (model, effort) = tier_defaults(*host)[level];
+        let fallback = if level == 1 { "" } else { "t1" };
+        table += &row([&format!("t{level}"), host.name(), model, effort, fallback]);
+    }
+    table
+}
+
 /// The model and effort that suit tiers t0, t1 and t2. An empty one leaves it to the host.
-pub fn tier_defaults(host: Host) -> [(&'static str, &'static str); 3] {
+fn tier_defaults(host: Host) -> [(&'static str, &'static str); 3] {
     match host {
         Host::Claude => [("haiku", "low"), ("sonnet", "medium"), ("opus", "high")],
         Host::Codex => [("", "low"), ("", "medium"), ("", "high")],

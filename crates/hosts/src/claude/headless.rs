@@ -12,7 +12,10 @@ const REPORT_TOOL: &str = "StructuredOutput";
 pub(crate) fn prepare(launch: &Launch, claude: &mut Invocation) -> Result<()> {
     let hooks = wiring::hooks(Host::Claude, &launch.hook_command(Host::Claude)?);
     let settings = launch.settings_folder()?.join("claude.json");
-    files::write_atomically(&settings, json!({"disableAllHooks": false, "hooks": hooks}).to_string())?;
+    files::write_atomically(
+        &settings,
+        json!({"disableAllHooks": false, "hooks": hooks}).to_string(),
+    )?;
 
     claude.flags("-p --output-format stream-json --verbose");
     claude.flags(if launch.read_only {

@@ -59,7 +59,8 @@ fn hooks(launch: &Launch, project: &Project) -> Result<Value> {
     let mut state = Map::new();
     for (event, groups) in &hooks {
         let hash = trusted_hash(event, &groups[0]["hooks"][0]);
-        state.insert(trust_key(Path::new(FLAGS_SOURCE), event, 0, 0), json!({"trusted_hash": hash}));
+        state
+            .insert(trust_key(Path::new(FLAGS_SOURCE), event, 0, 0), json!({"trusted_hash": hash}));
     }
     // Codex would otherwise run the copy that `init` wired as well.
     for key in settings::wired_keys(launch.env, project) {
@@ -113,7 +114,9 @@ pub(crate) fn read(event: &Value) -> Vec<Seen> {
             Seen::Ran
         }
         // Events and items of type `error` are only retries and warnings.
-        ("turn.failed", _) => Seen::Failed { status: None, message: text(&event["error"]["message"]) },
+        ("turn.failed", _) => {
+            Seen::Failed { status: None, message: text(&event["error"]["message"]) }
+        }
         ("turn.completed", _) => {
             let total = Usage {
                 input_tokens: event["usage"]["input_tokens"].as_u64(),

@@ -84,7 +84,12 @@ pub(super) fn mcp_servers(env: &Env) -> Result<Vec<String>> {
     Ok(servers.into_iter().flat_map(TableLike::iter).map(|(name, _)| name.to_owned()).collect())
 }
 
-pub(crate) fn activate(env: &Env, project: &Project, file: &Path, editor: &mut Editor) -> Result<()> {
+pub(crate) fn activate(
+    env: &Env,
+    project: &Project,
+    file: &Path,
+    editor: &mut Editor,
+) -> Result<()> {
     if file.starts_with(&project.main) && project.root != project.main {
         // In a linked worktree it looks for hooks only if the worktree has this folder too.
         editor.make_folders(&project.root.join(HOOKS_FILE))?;
@@ -105,7 +110,12 @@ pub(crate) fn activate(env: &Env, project: &Project, file: &Path, editor: &mut E
     editor.add(&config, &trust_label(file), with, |text| without_trust(&config, text, &entries))
 }
 
-pub(crate) fn deactivate(env: &Env, project: &Project, file: &Path, editor: &mut Editor) -> Result<()> {
+pub(crate) fn deactivate(
+    env: &Env,
+    project: &Project,
+    file: &Path,
+    editor: &mut Editor,
+) -> Result<()> {
     editor.remove_folders(&project.root.join(HOOKS_FILE));
     let (config, entries) = (config_path(env)?, trust_entries(file)?);
     editor.remove(&config, &trust_label(file), |text| without_trust(&config, text, &entries))
@@ -120,7 +130,8 @@ fn without_trust(config: &Path, text: &str, entries: &[(String, String)]) -> Res
         return Ok(text.to_owned());
     }
     edit_config(config, text, |root| {
-        let state = root.get_mut("hooks").and_then(|hooks| hooks.as_table_like_mut()?.get_mut("state"));
+        let state =
+            root.get_mut("hooks").and_then(|hooks| hooks.as_table_like_mut()?.get_mut("state"));
         if let Some(state) = state.and_then(Item::as_table_like_mut) {
             entries.iter().for_each(|(key, _)| drop(state.remove(key)));
         }
@@ -136,7 +147,8 @@ fn edit_config(
 ) -> Result<String> {
     let mut config: DocumentMut = text.parse().map_err(|cause| hook_file::bad(path, cause))?;
     let before = config.to_string();
-    change(config.as_table_mut()).ok_or_else(|| hook_file::bad(path, "`hooks.state` is not a table"))?;
+    change(config.as_table_mut())
+        .ok_or_else(|| hook_file::bad(path, "`hooks.state` is not a table"))?;
     Ok(match config.to_string() {
         after if after == before => text.to_owned(),
         after if text.contains("\r\n") => after.replace("\r\n", "\n").replace('\n', "\r\n"),
@@ -169,22 +181,31 @@ pub(crate) fn obstacles(env: &Env, project: &Project, file: &Path) -> Result<Vec
 
     let mut obstacles = Vec::from_iter(hook_file::needs_plain_json(Host::Codex, file)?);
     if is_off(&["features", "hooks"]) {
-        obstacles.push(Obstacle::new("all hooks are switched off", "run `codex features enable hooks`"));
+        obstacles
+            .push(Obstacle::new("all hooks are switched off", "run `codex features enable hooks`"));
     }
     if entries.iter().any(|(key, _)| is_off(&["hooks", "state", key, "enabled"])) {
-        obstacles.push(Obstacle::new("the hook is switched off", "turn it on under `/hooks` in Codex"));
+        obstacles
+            .push(Obstacle::new("the hook is switched off", "turn it on under `/hooks` in Codex"));
     }
-    if entries.iter().any(|(key, hash)| text(&["hooks", "state", key, "trusted_hash"]) != Some(hash)) {
+    if entries
+        .iter()
+        .any(|(key, hash)| text(&["hooks", "state", key, "trusted_hash"]) != Some(hash))
+    {
         obstacles.push(Obstacle::new("the hook is not trusted", "run `hayward init --host codex`"));
     }
     if file != user_folder(env)?.join("hooks.json") {
         let level = |folder: &PathBuf| text(&["projects", folder.to_str()?, "trust_level"]);
         if level(&project.root).or(level(&project.main)) != Some("trusted") {
             let fix = "start `codex` here and trust the folder, or pass --trust to `codex exec`";
-            obstacles.push(Obstacle::new("this project is not trusted, so its hooks are skipped", fix));
+            obstacles
+                .push(Obstacle::new("this project is not trusted, so its hooks are skipped", fix));
         }
         if !project.root.join(".codex").is_dir() {
-            obstacles.push(Obstacle::new("this worktree has no .codex folder", "run `hayward init --host codex`"));
+            obstacles.push(Obstacle::new(
+                "this worktree has no .codex folder",
+                "run `hayward init --host codex`",
+            ));
         }
     }
     Ok(obstacles)

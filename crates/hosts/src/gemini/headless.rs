@@ -12,10 +12,10 @@ use hayward_store::{AtPath, Error, Result, action, files};
 use serde_json::{Value, json};
 
 use super::wiring::user_folder;
+use crate::Host;
 use crate::headless::settings::{append, slot};
 use crate::headless::{Invocation, Launch, Seen, Usage, call_summary, text, utf8};
 use crate::wiring::{self, hook_file};
-use crate::Host;
 
 /// `--approval-mode plan` is not read-only: the model can leave it by a tool call.
 const READ_ONLY_POLICY: &str = r#"
@@ -82,7 +82,8 @@ fn link_users_files(users: &Path, home: &Path) -> Result<()> {
 
 fn settings(launch: &Launch, users: &Path) -> Result<Value> {
     let users_text = files::read_text_if_present(users)?.unwrap_or_default();
-    let mut settings = hook_file::parse(users, &hook_file::without(Host::Gemini, users, &users_text)?)?;
+    let mut settings =
+        hook_file::parse(users, &hook_file::without(Host::Gemini, users, &users_text)?)?;
     // It may strip the hook's environment, as it always does on GitHub Actions.
     let mut passed = json!({action::VARIABLE: utf8(launch.action)?});
     for name in ["HAYWARD_HOME", "XDG_DATA_HOME"] {

@@ -39,7 +39,12 @@ pub(crate) fn obstacles(env: &Env, project: &Project, places: &Places) -> Result
         let fix = "remove `hooksConfig.enabled` from .gemini/settings.json";
         obstacles.push(Obstacle::new("all hooks are switched off", fix));
     }
-    if configs.iter().filter_map(|config| config["disabled"].as_array()).flatten().any(|name| name == HOOK_NAME) {
+    if configs
+        .iter()
+        .filter_map(|config| config["disabled"].as_array())
+        .flatten()
+        .any(|name| name == HOOK_NAME)
+    {
         let fix = "type `/hooks enable hayward` in Gemini CLI";
         obstacles.push(Obstacle::new("the hook is switched off", fix));
     }

@@ -104,7 +104,8 @@ mod tests {
 
     #[test]
     fn the_status_outranks_words_that_a_message_only_mentions() {
-        let free_tier = "You exceeded your current quota, please check your plan and billing details";
+        let free_tier =
+            "You exceeded your current quota, please check your plan and billing details";
         assert!(matches!(classify(Some(429), free_tier), Failure::Limit { .. }));
         assert!(matches!(classify(Some(429), "Use /login to switch"), Failure::Limit { .. }));
         assert!(matches!(classify(Some(400), "The context is exhausted"), Failure::Other(_)));

@@ -23,9 +23,16 @@ pub(crate) enum Seen {
     /// What one step used, to be added up.
     Step(Usage),
     /// The host will try again at this time.
-    Retrying { at: u64, status: Option<u64>, message: String },
+    Retrying {
+        at: u64,
+        status: Option<u64>,
+        message: String,
+    },
     LimitEnds(u64),
-    Failed { status: Option<u64>, message: String },
+    Failed {
+        status: Option<u64>,
+        message: String,
+    },
     Completed,
 }
 

@@ -32,7 +32,8 @@ pub(crate) fn prepare(launch: &Launch, opencode: &mut Invocation) -> Result<()> 
             "list": "allow",
             "external_directory": "allow",
         });
-        *slot(&mut config, &["agent", REVIEWER]) = json!({"mode": "primary", "permission": permission});
+        *slot(&mut config, &["agent", REVIEWER]) =
+            json!({"mode": "primary", "permission": permission});
         opencode.option("agent", REVIEWER);
         opencode.set("OPENCODE_DISABLE_PROJECT_CONFIG", "1");
     } else {
@@ -40,7 +41,11 @@ pub(crate) fn prepare(launch: &Launch, opencode: &mut Invocation) -> Result<()> 
         opencode.flags("--auto");
     }
     opencode.set(CONFIG, config.to_string());
-    opencode.options([("model", launch.model), ("variant", launch.effort), ("session", launch.resume)]);
+    opencode.options([
+        ("model", launch.model),
+        ("variant", launch.effort),
+        ("session", launch.resume),
+    ]);
     Ok(())
 }
 

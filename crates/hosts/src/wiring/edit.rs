@@ -14,19 +14,26 @@ use serde::{Deserialize, Serialize};
 const FOLDER: &str = "wiring";
 const FORMAT: u64 = 1;
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Verb {
     Created,
     Updated,
     Removed,
 }
 
-#[derive(Debug, Clone, Serialize)]
+impl Verb {
+    pub fn word(self) -> &'static str {
+        match self {
+            Verb::Created => "created",
+            Verb::Updated => "updated",
+            Verb::Removed => "removed",
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
 pub struct Change {
-    #[serde(rename = "change")]
     pub verb: Verb,
-    #[serde(skip)]
     pub path: PathBuf,
     /// What was added to the file or taken from it.
     pub what: String,
@@ -103,7 +110,8 @@ impl Editor {
                 let old = read(path)?;
                 let bare = without(&old)?;
                 let existed = receipt.is_some_and(|receipt| receipt.before.is_some());
-                let is_void = matches!(bare.split_whitespace().collect::<String>().as_str(), "" | "{}");
+                let is_void =
+                    matches!(bare.split_whitespace().collect::<String>().as_str(), "" | "{}");
                 if bare == old {
                     bytes.clone()
                 } else {
@@ -152,7 +160,9 @@ impl Editor {
     pub(crate) fn remove_folders(&self, path: &Path) {
         for folder in path.ancestors().skip(1) {
             let mark = self.receipt_path(folder, "folder");
-            if !mark.exists() || fs::remove_dir(folder).and_then(|()| fs::remove_file(mark)).is_err() {
+            if !mark.exists()
+                || fs::remove_dir(folder).and_then(|()| fs::remove_file(mark)).is_err()
+            {
                 break;
             }
         }
