@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 use std::ops::Not;
 use std::path::Path;
 
+use hayward_store::mask::Masker;
 use hayward_store::{Error, Result, files};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::tree::stays_inside;
-use crate::{Trust, slug};
+use crate::{Skill, Trust, slug};
 
 const VERSION: u64 = 1;
 const HEADER: &str =
@@ -66,7 +68,7 @@ pub struct PromotionLedger {
     pub proof_bundle_required: bool,
     pub destructive_prompt_gate: bool,
     pub source_origin: String,
-    pub recorded_at: String,
+    pub recorded_at: Option<String>,
 }
 
 /// What a skill takes, gives and how that is checked, as declared by it or with `skills set`.
@@ -82,6 +84,78 @@ pub struct Contract {
 impl Contract {
     fn is_empty(&self) -> bool {
         *self == Self::default()
+    }
+}
+
+impl Entry {
+    /// The content that the skill's folder should have.
+    pub fn wanted(&self) -> &str {
+        self.frozen.as_deref().unwrap_or(&self.hash)
+    }
+
+    /// Sets what follows from the skill's own keys.
+    pub(crate) fn describe(&mut self, skill: &Skill, masker: &Masker) {
+        self.promotion_ledger = PromotionLedger {
+            recorded_at: Some(jiff::Timestamp::now().strftime("%FT%TZ").to_string()),
+            ..PromotionLedger::of(skill, self.source.as_deref())
+        };
+        let origin = &mut self.promotion_ledger.source_origin;
+        *origin = masker.mask(origin).into_owned();
+        self.metadata = skill.metadata().and_then(|mut metadata| {
+            masker.mask_json(&mut metadata);
+            drop_nulls(&mut metadata);
+            toml::Table::try_from(metadata).ok()
+        });
+    }
+}
+
+/// TOML has no null.
+fn drop_nulls(value: &mut Value) {
+    let keep = |value: &mut Value| {
+        drop_nulls(value);
+        !value.is_null()
+    };
+    match value {
+        Value::Object(map) => map.retain(|_, value| keep(value)),
+        Value::Array(items) => items.retain_mut(keep),
+        _ => {}
+    }
+}
+
+impl PromotionLedger {
+    pub(crate) fn of(skill: &Skill, source: Option<&str>) -> Self {
+        let declared = skill.value("origin_repo");
+        Self {
+            eligible: skill.flag("promotion_ledger_required"),
+            proof_bundle_required: skill.flag("proof_bundle_required"),
+            destructive_prompt_gate: skill.flag("destructive_prompt_gate"),
+            source_origin: declared
+                .as_ref()
+                .and_then(Value::as_str)
+                .or(source)
+                .unwrap_or("local")
+                .to_owned(),
+            recorded_at: None,
+        }
+    }
+
+    pub fn tags(&self) -> Vec<&'static str> {
+        let tags = [
+            (self.eligible, "ledger"),
+            (self.proof_bundle_required, "proof"),
+            (self.destructive_prompt_gate, "destructive"),
+        ];
+        tags.into_iter().filter_map(|(applies, tag)| applies.then_some(tag)).collect()
+    }
+}
+
+impl Verdict {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Safe => "safe",
+            Self::Caution => "caution",
+            Self::Dangerous => "dangerous",
+        }
     }
 }
 

@@ -52,8 +52,11 @@ impl Problem {
 
 impl Skill {
     pub fn read(file: &Path, scope: Scope) -> Result<Self> {
-        let folder = file.parent().and_then(Path::file_name).unwrap_or_default();
-        Self::parse(files::read_text(file)?, &folder.to_string_lossy(), file, scope)
+        Self::parse(files::read_text(file)?, &folder_name(file), file, scope)
+    }
+
+    pub(crate) fn from_bytes(bytes: &[u8], file: &Path) -> Result<Self> {
+        Self::parse(files::text_from(bytes, file)?, &folder_name(file), file, Scope::Project)
     }
 
     /// `folder_name` stands in for a missing name.
@@ -114,6 +117,10 @@ impl Skill {
             _ => Tree::read(&self.folder),
         }
     }
+}
+
+fn folder_name(file: &Path) -> String {
+    file.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned()
 }
 
 /// A name made fit to be a folder: lower case, with each run of other signs as one `-`.

@@ -2,7 +2,7 @@
 //! of the few skills that have a state keeps TOML off the hook's path.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use hayward_store::Result;
 use serde::{Deserialize, Serialize};
@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 use crate::library::INSTALLED;
 use crate::lock::{Entry, Lock};
 use crate::lookup::{Stamp, stamp};
+use crate::scan::scan;
+use crate::tree::Tree;
 use crate::{Library, Scope, Skill, slug};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -102,7 +104,21 @@ impl Library {
 
     /// The skill says so, or the scan finds that it deletes, overwrites, resets or purges.
     pub fn is_destructive(&self, skill: &Skill) -> bool {
-        skill.flag("destructive")
+        // A skill whose files cannot be read may be anything.
+        skill.flag("destructive") || skill.tree().map_or(true, |tree| self.destroys(&tree))
+    }
+
+    /// The scan's answer is cached by content, and by version since the rules may change.
+    fn destroys(&self, tree: &Tree) -> bool {
+        let subject = format!("{} {}", env!("CARGO_PKG_VERSION"), tree.hash());
+        let cache = self.cache_path("destroys", Path::new(&subject));
+        if let Some(known) = std::fs::read_to_string(&cache).ok().and_then(|text| text.parse().ok())
+        {
+            return known;
+        }
+        let destroys = !scan(tree, None).effects.is_empty();
+        self.write_cache(&cache, destroys.to_string());
+        destroys
     }
 
     /// Loading the skill must take a checkpoint first.
@@ -111,11 +127,23 @@ impl Library {
     }
 }
 
-/// The path with the links in its existing part resolved.
+/// The path with its links resolved, even where it or a link's target does not exist yet.
 pub(crate) fn resolved(path: &Path) -> PathBuf {
-    let through = |part: &Path| {
-        let real = part.canonicalize().ok()?;
-        Some(real.components().chain(path.strip_prefix(part).ok()?.components()).collect())
-    };
-    path.ancestors().find_map(through).unwrap_or_else(|| path.to_owned())
+    fn follow(path: &Path, links_left: &mut u8) -> PathBuf {
+        path.canonicalize().unwrap_or_else(|_| {
+            let mut real = PathBuf::new();
+            for part in path.components() {
+                match part {
+                    Component::ParentDir => _ = real.pop(),
+                    _ => real.push(part),
+                }
+                if let Some(target) = real.read_link().ok().filter(|_| *links_left > 0) {
+                    *links_left -= 1;
+                    real = follow(&real.with_file_name("").join(target), links_left);
+                }
+            }
+            real
+        })
+    }
+    follow(path, &mut 40)
 }

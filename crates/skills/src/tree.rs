@@ -8,6 +8,9 @@ use std::path::{Component, Path, PathBuf};
 
 use hayward_store::{AtPath, Error, Result};
 
+use crate::Skill;
+use crate::walk::is_skill_file;
+
 const MAX_BYTES: u64 = 100 << 20;
 const MAX_FILES: usize = 20_000;
 
@@ -30,6 +33,24 @@ impl Item {
     pub fn target(&self) -> &Path {
         Path::new(std::ffi::OsStr::from_bytes(&self.bytes))
     }
+
+    /// What a link names, from the skill's folder, if it is certain to be inside that folder. A `..`
+    /// after a name is not, since the name may itself be a link.
+    pub fn linked_path(&self) -> Option<PathBuf> {
+        let (mut path, mut descended) = (self.path.parent()?.to_owned(), false);
+        for part in self.target().components() {
+            match part {
+                Component::CurDir => {}
+                Component::ParentDir if !descended && path.pop() => {}
+                Component::Normal(name) => {
+                    descended = true;
+                    path.push(name);
+                }
+                _ => return None,
+            }
+        }
+        Some(path)
+    }
 }
 
 /// Sorted by the bytes of the path.
@@ -48,6 +69,11 @@ pub fn is_litter(path: &Path) -> bool {
     is_bytecode
         || path.ends_with(".DS_Store")
         || path.iter().any(|part| part.eq_ignore_ascii_case(".git"))
+}
+
+/// True of a link to nothing as well.
+pub fn exists(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
 }
 
 /// Whether joining the path to a folder names something below that folder.
@@ -95,6 +121,37 @@ impl Tree {
             items.push(Item { path: inner(path), kind, bytes });
         }
         Ok(Self::new(items))
+    }
+
+    /// As [`Tree::read`], with `None` only if nothing is there.
+    pub fn read_if_present(folder: &Path) -> Result<Option<Self>> {
+        if !exists(folder) {
+            return Ok(None);
+        }
+        if !folder.is_dir() {
+            let message = format!("{}: this is in the way, and is not a folder", folder.display());
+            return Err(Error::new("NOT_A_FOLDER", message));
+        }
+        Self::read(folder).map(Some)
+    }
+
+    pub fn get(&self, path: &Path) -> Option<&Item> {
+        let found = self.0.binary_search_by(|item| item.path.as_os_str().cmp(path.as_os_str()));
+        found.ok().map(|index| &self.0[index])
+    }
+
+    /// The skill that these files make. `folder` is where they came from.
+    pub fn skill(&self, folder: &Path) -> Result<Skill> {
+        let unreadable =
+            |why| Error::new("SKILL_UNREADABLE", format!("{}: {why}", folder.display()));
+        let entry = self.0.iter().find(|item| is_skill_file(item.path.as_os_str()));
+        let entry = entry.ok_or_else(|| unreadable("it has no SKILL.md"))?;
+        let text = match entry.kind {
+            Kind::Link => entry.linked_path().and_then(|path| self.get(&path)),
+            _ => Some(entry),
+        };
+        let text = text.ok_or_else(|| unreadable("its SKILL.md is a link out of the folder"))?;
+        Skill::from_bytes(&text.bytes, &folder.join(&entry.path))
     }
 
     pub fn items(&self) -> &[Item] {

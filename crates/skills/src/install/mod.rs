@@ -1,0 +1,233 @@
+//! Getting skills into place. Adding, updating, syncing, importing and releasing differ only in
+//! where the files come from: all of them pass through [`Install::admit`], and nothing changes
+//! before [`Install::commit`].
+
+mod add;
+mod admit;
+mod import;
+mod refresh;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use hayward_store::mask::Masker;
+use hayward_store::{Error, Result};
+use rayon::prelude::*;
+use serde::Serialize;
+
+use self::admit::{Decision, Offer};
+use crate::change::Change;
+use crate::lock::Entry;
+use crate::scan::Report;
+use crate::source::Opened;
+use crate::tree::Tree;
+use crate::trust::Trusted;
+use crate::vault::History;
+use crate::{Library, Scope, Skill, Source, Trust, slug};
+
+pub enum Progress<'a> {
+    Fetching(&'a Source),
+    Scanned { done: usize, of: usize },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Installed,
+    Updated,
+    Restored,
+    Unchanged,
+    Quarantined,
+    Skipped,
+}
+
+/// What becomes of one skill.
+#[derive(Debug, Serialize)]
+pub struct Item {
+    /// Empty if the skill could not be read.
+    pub name: String,
+    /// Its folder in the source.
+    pub path: String,
+    pub status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trust: Option<Trust>,
+    #[serde(flatten)]
+    pub report: Option<Report>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diff: Option<String>,
+}
+
+impl Item {
+    fn new(name: &str, path: &str, status: Status) -> Self {
+        let path = if path.is_empty() { "." } else { path }.to_owned();
+        Self {
+            name: name.to_owned(),
+            path,
+            status,
+            reason: None,
+            trust: None,
+            report: None,
+            diff: None,
+        }
+    }
+
+    fn because(mut self, reason: impl ToString) -> Self {
+        self.reason = Some(reason.to_string());
+        self
+    }
+}
+
+pub struct Install<'a> {
+    pub items: Vec<Item>,
+    change: Change<'a>,
+    progress: &'a (dyn Fn(Progress) + Sync),
+    trusted: Trusted,
+    history: History,
+    masker: Masker,
+    /// The skills that are there already, by key.
+    present: BTreeMap<String, Skill>,
+    to_hold: Vec<(String, Entry, Tree)>,
+}
+
+impl<'a> Install<'a> {
+    pub fn begin(
+        library: &'a Library,
+        scope: Scope,
+        progress: &'a (dyn Fn(Progress) + Sync),
+    ) -> Result<Self> {
+        let change = Change::begin(library, scope)?;
+        Ok(Self {
+            items: Vec::new(),
+            progress,
+            trusted: Trusted::read(library)?,
+            history: change.vault.history()?,
+            masker: Masker::new(&library.env),
+            present: BTreeMap::new(),
+            to_hold: Vec::new(),
+            change,
+        })
+    }
+
+    /// Takes a skill out of quarantine, whatever its verdict.
+    pub fn release(&mut self, name: &str) -> Result<PathBuf> {
+        let (key, mut held) = (slug(name), self.change.vault.held()?);
+        let Some(entry) = held.remove(&key) else {
+            return Err(Error::new(
+                "SKILL_NOT_FOUND",
+                format!("no skill named {name:?} is in quarantine"),
+            )
+            .suggest(name, held.keys().map(String::as_str))
+            .hint("run `hayward skills list`; a global skill needs --global"));
+        };
+        let folder = self.change.vault.held_folder(&key);
+        let tree = Tree::read(&folder)?;
+        if tree.hash() != entry.hash {
+            return Err(Error::new(
+                "QUARANTINE_CHANGED",
+                format!("{key} has changed since it was scanned"),
+            )
+            .hint("add it again from its source"));
+        }
+        self.look_around();
+        self.history.released.insert(entry.hash.clone());
+        let decision = self.admit(Offer { released: true, ..Offer::new(&key, entry, tree) })?;
+        if let (Status::Skipped, Some(reason)) = (decision.item.status, &decision.item.reason) {
+            return Err(Error::new(
+                "SKILL_CONFLICT",
+                format!("{key} cannot be released: {reason}"),
+            ));
+        }
+        self.accept(decision);
+        Ok(folder)
+    }
+
+    /// What committing would remove or rewrite, for a snapshot.
+    pub fn losses(&self) -> Vec<PathBuf> {
+        self.change.losses()
+    }
+
+    pub fn commit(mut self) -> Result<Vec<Item>> {
+        let vault = &self.change.vault;
+        if self.history.released != vault.history()?.released {
+            vault.save_history(&self.history)?;
+        }
+        for (key, entry, tree) in &self.to_hold {
+            if let Err(error) = vault.hold(key, entry, tree) {
+                vault.drop_held(key)?;
+                for item in self.items.iter_mut().filter(|item| item.name == *key) {
+                    (item.status, item.reason) = (Status::Skipped, Some(error.message.clone()));
+                }
+            }
+        }
+        let held = vault.held()?;
+        self.change.commit()?;
+        for item in self.items.iter().filter(|item| held.contains_key(&item.name)) {
+            let is_in = self
+                .change
+                .lock
+                .skills
+                .get(&item.name)
+                .is_some_and(|now| now.hash == held[&item.name].hash);
+            let is_replaced = matches!(item.status, Status::Installed | Status::Updated);
+            if is_replaced || (is_in && matches!(item.status, Status::Restored | Status::Unchanged))
+            {
+                self.change.vault.drop_held(&item.name)?;
+            }
+        }
+        Ok(self.items)
+    }
+
+    /// Needed before admitting a skill that may not be in the lock.
+    fn look_around(&mut self) {
+        let all = self.change.library.all_in(self.change.scope).into_iter();
+        self.present = all.rev().map(|skill| (skill.key.clone(), skill)).collect();
+    }
+
+    fn open(&self, source: &Source, commit: Option<&str>) -> Result<Opened> {
+        if source.is_url() {
+            (self.progress)(Progress::Fetching(source));
+        }
+        let is_trusted = self.trusted.of_source(source) == Trust::Trusted;
+        source.open(self.change.library, commit, is_trusted)
+    }
+
+    /// Decides many skills at once. `about` gives a job's name and path; an error skips only that job.
+    fn decide<J: Sync>(
+        &mut self,
+        jobs: &[J],
+        about: impl Fn(&J) -> (&str, &str) + Sync,
+        one: impl Fn(&Self, &J) -> Result<Decision> + Sync,
+    ) {
+        let done = AtomicUsize::new(0);
+        let decide = |job: &J| {
+            let decision = one(self, job).unwrap_or_else(|error| {
+                let (name, path) = about(job);
+                Item::new(name, path, Status::Skipped).because(error).into()
+            });
+            let done = done.fetch_add(1, Ordering::Relaxed) + 1;
+            (self.progress)(Progress::Scanned { done, of: jobs.len() });
+            decision
+        };
+        let decisions: Vec<_> = jobs.par_iter().map(decide).collect();
+        decisions.into_iter().for_each(|decision| self.accept(decision));
+    }
+
+    fn accept(&mut self, decision: Decision) {
+        let key = &decision.item.name;
+        self.change.push(decision.steps);
+        match (decision.entry, decision.hold) {
+            (Some(entry), Some(tree)) => self.to_hold.push((key.clone(), entry, tree)),
+            (Some(entry), None) => {
+                if self.history.placed.get(key) != Some(&entry.hash) && decision.is_in_place {
+                    self.change.note_placed(key, &entry.hash);
+                }
+                self.change.set(key, Some(entry));
+            }
+            (None, _) => {}
+        }
+        self.items.push(decision.item);
+    }
+}

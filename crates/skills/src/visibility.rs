@@ -1,0 +1,110 @@
+//! Showing a skill to the hosts and hiding it. A disabled skill is parked beside its skills folder,
+//! in `skills-disabled`, where no host looks and git still does.
+
+use std::path::{Path, PathBuf};
+
+use crate::change::{Change, Step};
+use crate::library::read_all;
+use crate::lock::Entry;
+use crate::state::resolved;
+use crate::tree::exists;
+use crate::walk::{self, Reach};
+use crate::{Library, Listing, Root, Scope, Skill};
+
+fn parked_root(root: &Root) -> Root {
+    Root { path: root.path.with_file_name("skills-disabled"), scope: root.scope }
+}
+
+impl Library {
+    /// The skills that are parked, without their bodies.
+    pub(crate) fn list_parked(&self) -> Listing {
+        let roots: Vec<_> = self.roots().iter().map(parked_root).collect();
+        read_all(walk::locate(&roots, Reach::Hosts), Skill::without_body)
+    }
+
+    /// A path below a skills folder, as it is when the skill is enabled or `disabled`.
+    pub(crate) fn placed(&self, path: &Path, disabled: bool) -> PathBuf {
+        let moved = |root: &Root| {
+            let (live, parked) = (root.path.clone(), parked_root(root).path);
+            let (from, to) = if disabled { (live, parked) } else { (parked, live) };
+            Some(to.join(path.strip_prefix(from).ok()?))
+        };
+        self.roots().iter().find_map(moved).unwrap_or_else(|| path.to_owned())
+    }
+
+    /// The skills of one scope, enabled or not, without their bodies.
+    pub(crate) fn all_in(&self, scope: Scope) -> Vec<Skill> {
+        let live = self.roots().iter().filter(|root| root.scope == scope).cloned();
+        let roots: Vec<_> = live.clone().chain(live.map(|root| parked_root(&root))).collect();
+        let found = read_all(walk::locate(&roots, Reach::Hosts), Skill::without_body);
+        found.skills.into_iter().chain(found.shadowed).collect()
+    }
+}
+
+impl Change<'_> {
+    /// Where the lock puts a skill now.
+    pub fn folder(&self, key: &str, entry: &Entry) -> PathBuf {
+        let live = self.base.join(entry.folder(key));
+        if entry.disabled { self.library.placed(&live, true) } else { live }
+    }
+
+    /// Where Claude Code looks for an installed skill.
+    pub fn claude_link(&self, key: &str) -> PathBuf {
+        self.library.host_folders(self.scope).unwrap_or_default().swap_remove(1).join(key)
+    }
+
+    /// The step that shows an installed skill to Claude Code, if one is needed.
+    pub fn link(&self, key: &str, entry: &Entry) -> Option<Step> {
+        let link = self.claude_link(key);
+        if entry.disabled || entry.source.is_none() || exists(&link) {
+            return None;
+        }
+        let (from, to) = (self.link_folders.0.as_path(), self.link_folders.1.as_path());
+        let shared = from.iter().zip(to).take_while(|(a, b)| a == b).count();
+        let up = from.iter().skip(shared).map(|_| "..".as_ref());
+        let target: PathBuf = up.chain(to.iter().skip(shared)).collect();
+        // Where one skills folder is a link to the other, both hosts see the skill already.
+        (from != to).then(|| Step::Link { link, target: target.join(key) })
+    }
+
+    /// The links in the hosts' folders that lead to `folder`, or did before it was parked.
+    pub fn links_to(&self, key: &str, folder: &Path) -> Vec<PathBuf> {
+        let live = self.library.placed(folder, false);
+        let real = resolved(&live);
+        let roots = self.library.host_folders(self.scope).unwrap_or_default();
+        let names = [key.as_ref(), folder.file_name().unwrap_or_default()];
+        let leads_there = |path: &PathBuf| {
+            let link = [path.clone(), self.library.placed(path, true)];
+            let target = link.iter().find_map(|link| link.read_link().ok());
+            *path != live
+                && target
+                    .is_some_and(|target| resolved(&path.with_file_name("").join(target)) == real)
+        };
+        let mut links: Vec<_> = roots
+            .iter()
+            .flat_map(|root| names.map(|name| root.join(name)))
+            .filter(leads_there)
+            .collect();
+        links.dedup();
+        links
+    }
+
+    /// Plans the moves that agree with `entry.disabled`, for every copy of the skill in `known`.
+    pub fn show_or_hide(&mut self, key: &str, entry: &Entry, known: &[Skill]) {
+        let copies =
+            known.iter().filter(|skill| skill.key == key).map(|skill| skill.folder.clone());
+        let folders: Vec<_> = copies.chain([self.folder(key, entry)]).collect();
+        let links: Vec<_> = folders.iter().flat_map(|folder| self.links_to(key, folder)).collect();
+        let own_link = entry.source.as_ref().map(|_| self.claude_link(key));
+        for path in folders.iter().chain(&links) {
+            let [from, to] =
+                [!entry.disabled, entry.disabled].map(|side| self.library.placed(path, side));
+            if entry.disabled && own_link.as_ref() == Some(&from) && from.is_symlink() {
+                self.push([Step::Unlink { link: from }]);
+            } else if exists(&from) && !exists(&to) {
+                self.push([Step::Move { from, to }]);
+            }
+        }
+        self.push(self.link(key, entry).filter(|_| known.iter().any(|skill| skill.key == key)));
+    }
+}
