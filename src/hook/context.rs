@@ -3,12 +3,17 @@
 use std::cell::{OnceCell, RefCell};
 use std::path::PathBuf;
 
+use hayward_gates::grants;
+use hayward_gates::session::Source;
 use hayward_hosts::hook::{self, Action as Effect, Event, Kind, Subagent};
-use hayward_skills::Skill;
+use hayward_shell::Line;
+use hayward_skills::{Library, Skill};
 use hayward_store::action::{self, Action};
 use hayward_store::ledger::{self, Ledger, Record};
 use hayward_store::mask::Masker;
 use hayward_store::{Env, Error, Home, Project, Result};
+
+use super::loaded;
 
 pub struct Hook {
     pub event: Event,
@@ -20,6 +25,9 @@ pub struct Hook {
     /// Set for an agent inside a run.
     pub action: Option<Action>,
     subagent: OnceCell<Option<Subagent>>,
+    line: OnceCell<Line>,
+    library: OnceCell<Library>,
+    started_in: OnceCell<Option<Project>>,
     warnings: RefCell<Vec<String>>,
 }
 
@@ -37,6 +45,9 @@ impl Hook {
             home: Home::locate(&env, &here)?,
             action: env.path(action::VARIABLE).map(Action::at),
             subagent: OnceCell::new(),
+            line: OnceCell::new(),
+            library: OnceCell::new(),
+            started_in: OnceCell::new(),
             warnings: RefCell::default(),
             event,
             env,
@@ -45,8 +56,39 @@ impl Hook {
         })
     }
 
+    /// The shell line of the event's call, parsed once.
+    pub fn line(&self) -> Option<&Line> {
+        let (Kind::BeforeTool(call) | Kind::AfterTool { call, .. }) = &self.event.kind else {
+            return None;
+        };
+        let Effect::Shell { line, .. } = &call.action else { return None };
+        Some(self.line.get_or_init(|| Line::parse(line)))
+    }
+
+    /// The project whose rules and skills apply. A `cd` into a submodule, or out of every
+    /// repository, does not leave the gates behind.
+    pub fn rules_project(&self) -> &Project {
+        let find = || {
+            let start =
+                self.event.started_in(&self.env).filter(|start| *start != self.project.root)?;
+            let start = Project::discover(&start);
+            let is_part = self.project.git_common_dir.is_none()
+                || start.git_common_dir.is_some() && self.project.root.starts_with(&start.root);
+            (is_part && start.id() != self.project.id()).then_some(start)
+        };
+        self.started_in.get_or_init(find).as_ref().unwrap_or(&self.project)
+    }
+
+    pub fn library(&self) -> &Library {
+        self.library.get_or_init(|| Library::new(self.rules_project(), &self.env, &self.home))
+    }
+
     pub fn subagent(&self) -> Option<&Subagent> {
-        self.subagent.get_or_init(|| self.event.subagent.clone()).as_ref()
+        let find = || match self.event.names_subagents() {
+            true => self.event.subagent.clone(),
+            false => loaded::subagent_at_work(self),
+        };
+        self.subagent.get_or_init(find).as_ref()
     }
 
     pub fn is_subagent(&self) -> bool {
@@ -61,13 +103,13 @@ impl Hook {
     }
 
     /// Whether the agent's grants allow the skill.
-    pub fn may_load(&self, _skill: &Skill) -> Result<bool> {
-        Ok(true)
+    pub fn may_load(&self, skill: &Skill) -> Result<bool> {
+        Ok(grants::allow(&grants::list(&self.home, self.rules_project())?, &self.agent(), skill))
     }
 
     /// Notes that the whole skill joins the prompt, so that no gate delivers it again.
-    pub fn mark_loaded(&self, _skill: &Skill) -> Result<()> {
-        Ok(())
+    pub fn mark_loaded(&self, skill: &Skill) -> Result<()> {
+        loaded::note_load(self, skill, Source::Prompt).map(drop)
     }
 
     /// The call as the ledger keeps it.
@@ -94,7 +136,7 @@ impl Hook {
             record.agent = Some(self.agent());
             Ledger::new(&self.home)
         };
-        record.project = self.project.id();
+        record.project = self.rules_project().id();
         record.host = Some(self.event.host.name().to_owned());
         record.session = Some(self.event.session.clone());
         if let (None, Kind::BeforeTool(call)) = (&record.call, &self.event.kind) {

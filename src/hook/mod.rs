@@ -4,7 +4,9 @@
 //! may fail or panic alone: that is logged and shown, and the others go on.
 
 mod context;
+mod gates;
 pub mod guard;
+mod loaded;
 mod prompt;
 
 use std::io::{Read, Write};
@@ -60,15 +62,27 @@ fn answer(hook: &Hook, payload: &str) -> Result<Reply> {
     if let Some(action) = hook.action.as_ref().filter(|action| !action.hook_fired()) {
         attempt(hook, || action.mark_hook_fired());
     }
-    if !hook.event.guest {
-        attempt(hook, || hook::mark_fired(&hook.home, &hook.project, hook.event.host));
+    // A guest shows neither where a turn ends nor what the model was told, so only the guard speaks.
+    if hook.event.guest {
+        let Kind::BeforeTool(call) = &hook.event.kind else { return Ok(Reply::Silent) };
+        return Ok(guard::before_tool(hook, call)?.unwrap_or_default());
     }
+    attempt(hook, || hook::mark_fired(&hook.home, hook.rules_project(), hook.event.host));
     match &hook.event.kind {
         Kind::BeforeTool(call) => return Ok(before_tool(hook, call, payload)),
         Kind::Prompt(text) => return Ok(at_prompt(hook, text)),
-        Kind::AfterTool { call, failed } => guard::after_tool(hook, call, *failed)?,
-        Kind::Started => prompt::session_started(hook)?,
-        Kind::Forgot | Kind::TurnEnded | Kind::SubagentSession | Kind::Other => {}
+        Kind::AfterTool { call, failed } => {
+            attempt(hook, || loaded::call_ended(hook, call, *failed));
+            guard::after_tool(hook, call, *failed)?;
+        }
+        Kind::Started => {
+            hayward_gates::session::prune(&hook.home);
+            prompt::session_started(hook)?;
+        }
+        Kind::Forgot => loaded::forget(hook)?,
+        Kind::TurnEnded => loaded::end_turn(hook)?,
+        Kind::SubagentSession(subagent) => loaded::subagent_started(hook, subagent.clone())?,
+        Kind::Other => {}
     }
     Ok(Reply::Silent)
 }
@@ -81,11 +95,21 @@ fn before_tool(hook: &Hook, call: &Call, payload: &str) -> Reply {
     if let Some(stop) = stop {
         return stop;
     }
-    hook.record(Record::new(ledger::Kind::Passed));
+    let described = hook.describe(call);
+    if let Some(reason) = attempt(hook, || gates::before_tool(hook, call, &described)) {
+        attempt(hook, || guard::refused_later(hook, call));
+        return Reply::Deny(reason);
+    }
+    attempt(hook, || loaded::call_starts(hook, call));
+    hook.record(Record { call: Some(described), ..Record::new(ledger::Kind::Passed) });
     Reply::Silent
 }
 
 fn at_prompt(hook: &Hook, text: &str) -> Reply {
+    if hook.event.host == Host::Gemini {
+        attempt(hook, || loaded::no_subagent_at_work(hook));
+    }
+    attempt(hook, || loaded::prompted(hook, text));
     let parts = [
         attempt(hook, || guard::prompt(hook, text)),
         attempt(hook, || prompt::context(hook, text)),

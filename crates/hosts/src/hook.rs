@@ -6,7 +6,7 @@ pub(crate) mod wire;
 
 use std::path::{Path, PathBuf};
 
-use hayward_store::{Error, Result};
+use hayward_store::{Env, Error, Result};
 
 use crate::{Host, claude, codex, gemini, opencode};
 
@@ -50,7 +50,7 @@ pub enum Kind {
     /// The model is about to read the results of its last calls.
     TurnEnded,
     /// The whole of this session is a subagent's.
-    SubagentSession,
+    SubagentSession(Subagent),
     Other,
 }
 
@@ -128,6 +128,23 @@ pub fn events(host: Host) -> &'static [&'static str] {
     }
 }
 
+/// The host's own tools that Hayward understands.
+pub fn tools(host: Host) -> impl Iterator<Item = &'static str> {
+    let names = match host {
+        Host::Claude => claude::hook::TOOLS,
+        Host::Codex => codex::hook::TOOLS,
+        Host::Gemini => gemini::hook::TOOLS,
+        Host::OpenCode => opencode::hook::TOOLS,
+    };
+    names.split(' ')
+}
+
+/// `server_tool`, for an MCP tool in the spelling of Claude Code, Codex or Gemini CLI.
+pub fn mcp_name(tool: &str) -> Option<String> {
+    let name = tool.strip_prefix("mcp__").or_else(|| tool.strip_prefix("mcp_"))?;
+    Some(name.replacen("__", "_", 1).to_lowercase())
+}
+
 impl Event {
     pub fn decode(host: Host, payload: &str) -> Result<Self> {
         let payload = payload.trim_start_matches('\u{feff}');
@@ -169,6 +186,49 @@ impl Event {
     /// Only Claude Code puts an `ask` to the user. The others run the call or hang.
     pub fn can_ask(&self) -> bool {
         self.host == Host::Claude && !self.guest
+    }
+
+    /// Gemini CLI passes on the reasons of all hooks that refuse a call; the others may pick one.
+    pub fn joins_refusals(&self) -> bool {
+        self.host == Host::Gemini
+    }
+
+    /// Whether a subagent's events say so themselves, rather than being known from earlier ones.
+    pub fn names_subagents(&self) -> bool {
+        matches!(self.host, Host::Claude | Host::Codex)
+    }
+
+    /// On Gemini CLI, all events between the start and the end of this call are a subagent's.
+    pub fn subagent_during(&self, call: &Call) -> Option<Subagent> {
+        let (Host::Gemini, Action::Spawn(kind)) = (self.host, &call.action) else { return None };
+        let id = blake3::hash(call.input.as_bytes()).to_hex()[..16].to_owned();
+        Some(Subagent { id, kind: kind.clone() })
+    }
+
+    /// The names in a prompt for which the host itself loads a skill: `$name` anywhere on Codex,
+    /// and `/name` at the start on the others.
+    pub fn skills_typed<'a>(&self, prompt: &'a str) -> Vec<&'a str> {
+        const MOST: usize = 16;
+        let (sign, words) = if self.host == Host::Codex { ('$', usize::MAX) } else { ('/', 1) };
+        let signed = prompt.split_whitespace().take(words);
+        let signed =
+            signed.filter_map(|word| word.trim_start_matches(['(', '[']).strip_prefix(sign));
+        let in_name = |c: char| c.is_alphanumeric() || "-_./".contains(c);
+        let names = signed.filter_map(|word| word.split(|c| !in_name(c)).next());
+        let names = names.map(|name| name.trim_end_matches('.'));
+        // `/usr/bin` is a path and `$HOME` a variable.
+        let is_name = |name: &&str| {
+            !name.contains('/') && name.chars().any(|c| c.is_alphabetic() && !c.is_uppercase())
+        };
+        names.filter(is_name).take(MOST).collect()
+    }
+
+    /// The folder in which the session was started, where the host tells its hooks.
+    pub fn started_in(&self, env: &Env) -> Option<PathBuf> {
+        match self.host {
+            Host::Claude => env.path("CLAUDE_PROJECT_DIR"),
+            Host::Codex | Host::Gemini | Host::OpenCode => None,
+        }
     }
 
     /// How many bytes of a refusal reach the model uncut.
@@ -222,7 +282,7 @@ impl Call {
 }
 
 impl Action {
-    pub(crate) fn mcp(server_and_tool: &str) -> Self {
-        Self::Mcp { name: server_and_tool.replacen("__", "_", 1).to_lowercase() }
+    pub(crate) fn mcp_or_other(tool: &str) -> Self {
+        mcp_name(tool).map_or(Self::Other, |name| Self::Mcp { name })
     }
 }

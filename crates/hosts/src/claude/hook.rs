@@ -6,6 +6,8 @@ use crate::Host;
 use crate::hook::wire::{self, Arguments, Payload};
 use crate::hook::{Action, ChangeKind, Event, Kind, Reply};
 
+pub const TOOLS: &str = "Bash Write Edit NotebookEdit Read Skill Agent";
+
 pub const EVENTS: &[&str] = &[
     "SessionStart",
     "UserPromptSubmit",
@@ -46,7 +48,7 @@ fn action(tool: &str, input: &str) -> Result<Action> {
         "Read" => arguments()?.read_file(),
         "Skill" => arguments()?.skill(),
         "Agent" | "Task" => arguments()?.spawn(),
-        _ => Ok(tool.strip_prefix("mcp__").map_or(Action::Other, Action::mcp)),
+        _ => Ok(Action::mcp_or_other(tool)),
     }
 }
 

@@ -11,6 +11,8 @@ use crate::Host;
 use crate::hook::wire::{self, Arguments, Payload};
 use crate::hook::{Action, Event, Kind, Reply};
 
+pub const TOOLS: &str = "Bash apply_patch";
+
 pub const EVENTS: &[&str] =
     &["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostCompact"];
 
@@ -28,12 +30,11 @@ pub fn decode(text: &str) -> Result<Event> {
 }
 
 fn action(tool: &str, input: &str) -> Result<Action> {
-    match (tool, tool.strip_prefix("mcp__")) {
-        (_, Some(name)) => Ok(Action::mcp(name)),
-        ("Bash", _) => Arguments::read(input)?.shell(),
-        ("apply_patch", _) => Arguments::read(input)?.patch(),
-        _ if tool.ends_with("spawn_agent") => Arguments::read(input)?.spawn(),
-        _ => Ok(Action::Other),
+    match tool {
+        "Bash" => Arguments::read(input)?.shell(),
+        "apply_patch" => Arguments::read(input)?.patch(),
+        "spawn_agent" | "collaborationspawn_agent" => Arguments::read(input)?.spawn(),
+        _ => Ok(Action::mcp_or_other(tool)),
     }
 }
 

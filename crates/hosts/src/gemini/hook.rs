@@ -6,6 +6,9 @@ use crate::Host;
 use crate::hook::wire::{self, Arguments, Payload};
 use crate::hook::{Action, ChangeKind, Event, Kind, Reply};
 
+pub const TOOLS: &str =
+    "run_shell_command write_file replace read_file activate_skill invoke_agent";
+
 pub const EVENTS: &[&str] =
     &["SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "PreCompress"];
 
@@ -33,7 +36,7 @@ fn action(tool: &str, input: &str) -> Result<Action> {
         "read_file" => arguments()?.read_file(),
         "activate_skill" => arguments()?.skill(),
         "invoke_agent" => arguments()?.spawn(),
-        _ => Ok(tool.strip_prefix("mcp_").map_or(Action::Other, Action::mcp)),
+        _ => Ok(Action::mcp_or_other(tool)),
     }
 }
 

@@ -10,6 +10,8 @@ use crate::Host;
 use crate::hook::wire::{Arguments, need};
 use crate::hook::{Action, Call, ChangeKind, Event, Kind, Reply, Subagent};
 
+pub const TOOLS: &str = "bash write edit apply_patch read skill task";
+
 pub const EVENTS: &[&str] = &[
     "session.created",
     "chat.message",
@@ -84,6 +86,8 @@ pub fn decode(text: &str) -> Result<Event> {
         let (id, action) = (input.call.clone(), action(&tool, arguments)?);
         Result::Ok(Call { id, parent_id: None, tool, input: arguments.to_owned(), action })
     };
+    let session = input.session.or(input.properties.session).unwrap_or_default();
+    let info = input.properties.info;
     let kind = match hook.as_str() {
         "tool.execute.before" => Kind::BeforeTool(call()?),
         "tool.execute.after" => Kind::AfterTool { call: call()?, failed: false },
@@ -94,15 +98,14 @@ pub fn decode(text: &str) -> Result<Event> {
             let typed: Vec<_> = typed.filter_map(|part| part.text.as_deref()).collect();
             Kind::Prompt(typed.join("\n"))
         }
-        "session.created" if input.properties.info.parent.is_some() => Kind::SubagentSession,
+        "session.created" if info.parent.is_some() => {
+            Kind::SubagentSession(Subagent { id: session.clone(), kind: info.agent })
+        }
         "session.created" => Kind::Started,
         "experimental.session.compacting" | "session.compacted" => Kind::Forgot,
         _ => Kind::Other,
     };
-    let session = input.session.or(input.properties.session).unwrap_or_default();
-    let subagent = (kind == Kind::SubagentSession)
-        .then(|| Subagent { id: session.clone(), kind: input.properties.info.agent });
-    Ok(Event { session, subagent, cwd: directory, kind, ..Event::unreadable(Host::OpenCode) })
+    Ok(Event { session, cwd: directory, kind, ..Event::unreadable(Host::OpenCode) })
 }
 
 fn action(tool: &str, input: &str) -> Result<Action> {
@@ -116,7 +119,7 @@ fn action(tool: &str, input: &str) -> Result<Action> {
         "skill" => arguments()?.skill(),
         "task" => arguments()?.spawn(),
         "plan_enter" | "plan_exit" => Ok(Action::Other),
-        _ if tool.contains('_') => Ok(Action::mcp(tool)),
+        _ if tool.contains('_') => Ok(Action::Mcp { name: tool.to_lowercase() }),
         _ => Ok(Action::Other),
     }
 }

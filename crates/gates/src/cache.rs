@@ -1,0 +1,126 @@
+//! A project's compiled rules, and the file that keeps SQLite off the hook's usual path.
+//!
+//! The file is never stale: it is used only while the database has the very stamp that it had
+//! when the rules were read. That holds whoever changes the database, `sqlite3` included.
+
+use std::fs::File;
+use std::io::ErrorKind;
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::Path;
+
+use hayward_store::{AtPath, Error, Home, Project, Result, db, files};
+use memmap2::Mmap;
+
+use crate::Rule;
+use crate::index::{self, Compiled, Index};
+use crate::table::Table;
+
+const FOLDER: &str = "cache/gates";
+/// Raise it whenever the layout or the choice of keys changes.
+const FORMAT: u64 = 1;
+const STAMP: usize = 48;
+const HEADER: usize = STAMP + 8;
+
+/// The configured rules of one project. The defaults always apply beside them.
+#[derive(Default)]
+pub struct Rules {
+    mapped: Option<Mmap>,
+    built: Vec<u8>,
+    /// A fault of the cache that did not keep the rules from being read.
+    pub trouble: Option<Error>,
+}
+
+impl Rules {
+    /// `rules` must be sorted by id.
+    pub fn of(rules: &[Rule]) -> Self {
+        Self { built: index::compile(rules), ..Self::default() }
+    }
+
+    pub fn load(home: &Home, project: &Project) -> Result<Self> {
+        let db_path = home.root().join(db::FILE);
+        // Stays open to the end: closing it would drop the locks that SQLite holds on the file.
+        let db_file = match File::open(&db_path) {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Self::default()),
+            opened => opened.at(&db_path)?,
+        };
+        let id = project.id();
+        let path = home.root().join(FOLDER).join(&id);
+        let trouble = match read(&path, stamp(&db_file)) {
+            Ok(mapped @ Some(_)) => return Ok(Self { mapped, ..Self::default() }),
+            outcome => outcome.err(),
+        };
+
+        let mut db = db::open(home)?;
+        let reading = db.transaction()?;
+        let rows = Table::new(&reading, &id).rows()?;
+        // The transaction's lock keeps writers out, so this is the stamp of those very rows.
+        let stamp = stamp(&db_file);
+        drop(reading);
+        let mut rules = Self::of(&rows.into_iter().map(|row| row.rule).collect::<Vec<_>>());
+        let saved = stamp.map_or(Ok(()), |stamp| {
+            home.ensure(FOLDER)?;
+            let sum = checksum(&rules.built).to_le_bytes();
+            files::write_atomically(&path, [&stamp[..], &sum, &rules.built].concat())
+        });
+        rules.trouble = trouble.or(saved.err());
+        Ok(rules)
+    }
+
+    pub fn get(&self, id: &str) -> Option<Rule> {
+        self.index().rules().find(|rule| rule.id == id).map(Compiled::rule)
+    }
+
+    /// These rules with one added, or put in the place of the one with its id.
+    pub fn with(&self, proposed: Rule) -> Self {
+        let index = self.index();
+        let others = index.rules().filter(|rule| rule.id != proposed.id);
+        let mut rules: Vec<_> = others.map(Compiled::rule).collect();
+        rules.insert(rules.partition_point(|rule| rule.id < proposed.id), proposed);
+        Self::of(&rules)
+    }
+
+    pub(crate) fn index(&self) -> Index<'_> {
+        Index::new(self.mapped.as_ref().map_or(&self.built, |file| &file[HEADER..]))
+    }
+}
+
+/// `None` where the file cannot vouch for its content, as in WAL mode.
+fn stamp(db: &File) -> Option<[u8; STAMP]> {
+    const WRITE_VERSION: usize = 18;
+    const CHANGE_COUNTER: usize = 24;
+    let mut header = [0; CHANGE_COUNTER + 4];
+    db.read_exact_at(&mut header, 0).ok().filter(|()| header[WRITE_VERSION] == 1)?;
+    let changes = u32::from_be_bytes(*header.last_chunk()?).into();
+    let meta = db.metadata().ok()?;
+    let parts =
+        [FORMAT, changes, meta.ino(), meta.len(), meta.ctime() as u64, meta.ctime_nsec() as u64];
+    parts.map(u64::to_le_bytes).as_flattened().try_into().ok()
+}
+
+/// `None` for a file that is missing or out of date.
+fn read(path: &Path, stamp: Option<[u8; STAMP]>) -> Result<Option<Mmap>> {
+    let Some((stamp, file)) = stamp.zip(File::open(path).ok()) else { return Ok(None) };
+    // SAFETY: the file is only ever replaced by a rename, never changed in place.
+    let mapped = unsafe { Mmap::map(&file) }.at(path)?;
+    let is_whole =
+        |(header, index): (&[u8; HEADER], &[u8])| header[STAMP..] == checksum(index).to_le_bytes();
+    if !mapped.split_first_chunk().is_some_and(is_whole) {
+        let message = format!("{} was damaged and has been made again", path.display());
+        return Err(Error::new("DAMAGED_CACHE", message));
+    }
+    Ok(mapped.starts_with(&stamp).then_some(mapped))
+}
+
+/// Finds accidental damage at the speed of reading memory.
+fn checksum(bytes: &[u8]) -> u64 {
+    let mix =
+        |sum: u64, word: u64| (sum ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
+    let (blocks, tail) = bytes.as_chunks::<32>();
+    let mut lanes = [bytes.len() as u64 + 1; 4];
+    for block in blocks {
+        for (lane, word) in lanes.iter_mut().zip(block.as_chunks().0) {
+            *lane = mix(*lane, u64::from_le_bytes(*word));
+        }
+    }
+    lanes.into_iter().chain(tail.iter().map(|byte| u64::from(*byte))).fold(0, mix)
+}

@@ -1,0 +1,28 @@
+//! The `--command` and `--command-prefix` matchers.
+
+use hayward_shell::Command;
+
+/// The matcher's words, with the program by its base name. `None` if it is not one simple command.
+pub fn of_matcher(text: &str) -> Option<Vec<String>> {
+    let mut words = shlex::split(text)?;
+    let program = words.first_mut()?;
+    *program = program.rsplit('/').next().filter(|name| !name.is_empty())?.to_owned();
+    let is_operator = |word: &String| matches!(word.as_str(), "&&" | "||" | "|" | ";" | "&");
+    (!words.iter().any(is_operator)).then_some(words)
+}
+
+/// The argument that a matcher is filed under. A flag will not do: it may be joined to its value.
+pub fn filed_word(args: &[String]) -> &str {
+    args.iter().rfind(|word| !word.starts_with('-')).map_or("", String::as_str)
+}
+
+/// The same words and no others, but for global flags in front of them.
+pub fn is_exactly(command: &Command, words: &[String]) -> bool {
+    let wanted = words.get(1..).unwrap_or_default();
+    let before = command.args().strip_suffix(wanted);
+    command.starts_with(words)
+        && before.is_some_and(|before| match wanted.first() {
+            Some(first) if !first.starts_with('-') => !before.contains(first),
+            _ => before.is_empty(),
+        })
+}

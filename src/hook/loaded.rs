@@ -1,0 +1,133 @@
+//! Keeps each agent's loaded state in step with the host's events.
+
+use hayward_gates::loads::{self, Loading};
+use hayward_gates::session::{Load, Mark, Reader, Session, Source};
+use hayward_hosts::hook::{Action, Call, Subagent};
+use hayward_skills::Skill;
+use hayward_store::{Result, now_ms};
+
+use super::{Hook, guard};
+
+/// How long a turn is taken to last where its end cannot be known.
+const HOLD_MS: u64 = 1000;
+
+fn reader(hook: &Hook, subagent: Option<&Subagent>) -> Reader {
+    let (host, session) = (hook.event.host.name().to_owned(), hook.event.session.clone());
+    Reader { host, session, subagent: subagent.map(|subagent| subagent.id.clone()) }
+}
+
+/// The subagent that earlier events showed to be at work in this session.
+pub fn subagent_at_work(hook: &Hook) -> Option<Subagent> {
+    let (id, kind) = reader(hook, None).read(&hook.home).ok()?.subagents.into_iter().next()?;
+    Some(Subagent { id, kind })
+}
+
+pub fn mark(hook: &Hook) -> Mark {
+    Mark { at: now_ms(), transcript_end: hook.event.transcript_end(), ..Mark::default() }
+}
+
+/// Changes the state of the agent that made the event, as it is at this moment.
+pub fn change<T>(hook: &Hook, work: impl FnOnce(&mut Session) -> T) -> Result<T> {
+    reader(hook, hook.subagent()).change(&hook.home, |session| {
+        session.project = hook.rules_project().id();
+        session.end_turns(|mark| {
+            let ended = hook.event.turn_ended_since(mark.transcript_end);
+            ended.unwrap_or_else(|| now_ms().abs_diff(mark.at) >= HOLD_MS)
+        });
+        work(session)
+    })
+}
+
+fn change_if_known(hook: &Hook, work: impl FnOnce(&mut Session)) -> Result<()> {
+    reader(hook, hook.subagent()).change_if_known(&hook.home, work)
+}
+
+pub fn end_turn(hook: &Hook) -> Result<()> {
+    change_if_known(hook, |session| session.end_turns(|_| true))
+}
+
+pub fn forget(hook: &Hook) -> Result<()> {
+    change_if_known(hook, Session::forget)
+}
+
+pub fn subagent_started(hook: &Hook, Subagent { id, kind }: Subagent) -> Result<()> {
+    reader(hook, None).change(&hook.home, |session| {
+        session.subagents.retain(|(known, _)| *known != id);
+        session.subagents.push((id, kind));
+    })
+}
+
+/// A prompt comes from the user's own agent, even if the end of a subagent was never reported.
+pub fn no_subagent_at_work(hook: &Hook) -> Result<()> {
+    reader(hook, None).change_if_known(&hook.home, |session| session.subagents.clear())
+}
+
+pub fn prompted(hook: &Hook, text: &str) -> Result<()> {
+    end_turn(hook)?;
+    let typed = hook.event.skills_typed(text).into_iter().filter(|_| !hook.is_subagent());
+    let loadings: Vec<_> = typed.map(|name| Loading::Named(name.to_owned())).collect();
+    note_loads(hook, &loadings, Source::Prompt)
+}
+
+/// A call that nothing stopped is about to run.
+pub fn call_starts(hook: &Hook, call: &Call) -> Result<()> {
+    if let Some(subagent) = hook.event.subagent_during(call) {
+        subagent_started(hook, subagent)?;
+    }
+    note_loads(hook, &loadings(hook, call), Source::ToolCall)
+}
+
+pub fn call_ended(hook: &Hook, call: &Call, failed: bool) -> Result<()> {
+    if let Some(ended) = hook.event.subagent_during(call) {
+        let others = |session: &mut Session| session.subagents.retain(|(id, _)| *id != ended.id);
+        reader(hook, None).change_if_known(&hook.home, others)?;
+    }
+    if !failed {
+        return note_loads(hook, &loadings(hook, call), Source::ToolCall);
+    }
+    let loadings = loadings(hook, call);
+    for skill in loadings.iter().filter_map(|loading| loading.skill(hook.library())) {
+        change_if_known(hook, |session| session.withdraw(&skill))?;
+    }
+    Ok(())
+}
+
+fn loadings(hook: &Hook, call: &Call) -> Vec<Loading> {
+    match &call.action {
+        Action::Skill(name) => vec![Loading::Named(name.clone())],
+        Action::Read { path, lines } => Vec::from_iter(Loading::file(hook.cwd.join(path), *lines)),
+        // Most lines need not be parsed again once they have run.
+        Action::Shell { line, .. } if line.contains("skill") || line.contains("SKILL") => {
+            let user_home = hook.env.path("HOME");
+            let of_line = |line| loads::of_line(line, &hook.cwd, user_home.as_deref());
+            hook.line().map(of_line).unwrap_or_default()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn note_loads(hook: &Hook, loadings: &[Loading], source: Source) -> Result<()> {
+    for skill in loadings.iter().filter_map(|loading| loading.skill(hook.library())) {
+        // The guard takes a checkpoint at every prompt anyway.
+        if hook.may_load(&skill)?
+            && note_load(hook, &skill, source)?
+            && source == Source::ToolCall
+            && hook.library().needs_checkpoint(&skill)
+        {
+            guard::start_checkpoint(hook)?;
+        }
+    }
+    Ok(())
+}
+
+/// Returns whether the agent did not have the skill yet.
+pub fn note_load(hook: &Hook, skill: &Skill, source: Source) -> Result<bool> {
+    let unread = (source == Source::ToolCall).then(|| mark(hook));
+    change(hook, |session| {
+        let is_new = session.load_of(skill).is_none_or(|load| load.partial.is_some());
+        if is_new {
+            session.put(Load::new(skill, source, unread));
+        }
+        is_new
+    })
+}
