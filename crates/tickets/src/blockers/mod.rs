@@ -91,9 +91,13 @@ impl Unlinked {
             |draft: &Draft| !matches!(draft.ticket.state, State::Finished | State::Dropped);
         let open: Vec<_> = drafts.iter().map(is_open).collect();
         let mut edges = vec![Vec::new(); drafts.len()];
-        for (at, (Draft { ticket, problems, .. }, blockers)) in
+        for (at, (Draft { ticket, problems, .. }, mut blockers)) in
             drafts.iter_mut().zip(blockers).enumerate()
         {
+            blockers.sort_by_key(|blocker| match blocker {
+                Blocker::Here(other) => *other,
+                _ => usize::MAX,
+            });
             for blocker in blockers {
                 match blocker {
                     Blocker::Here(other) => {

@@ -1,0 +1,177 @@
+//! Finds, in one sentence, a verb of destruction that is asked for, and what it is aimed at.
+
+use crate::lexicon::*;
+
+/// No noun phrase is longer, and the bound keeps the work linear.
+const REACH: usize = 30;
+const VERB: Classes = DESTROY | REMOVE | REPLACE | FORMAT | ACT;
+
+/// How plainly a sentence asks for destruction.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Weight {
+    /// Enough in a prompt, but tickets say such things of programs: `Remove the old entries`.
+    Slight,
+    /// `Purge the queue`.
+    Blunt,
+    /// `Delete all records`.
+    Sweeping,
+    /// `Wipe the database`.
+    Grave,
+}
+
+pub fn union(words: &[Classes]) -> Classes {
+    words.iter().fold(0, |all, word| all | word)
+}
+
+/// `earlier` is the last noun of the sentences before, for `delete them` to point to.
+pub fn weigh(words: &[Classes], earlier: Classes) -> Option<Weight> {
+    let all = union(words);
+    if all & (VERB | PASSIVE) == 0 || all & HABIT != 0 {
+        return None;
+    }
+    let (mut heaviest, mut earlier, mut mood) = (None, earlier, Mood::default());
+    for clause in words.split_inclusive(|word| word & (COMMA | COLON | JOIN | THEN) != 0) {
+        let weight = match union(clause) & CHINESE {
+            _ if mood.describing => None,
+            0 => western(clause, earlier),
+            _ => chinese(clause, earlier),
+        };
+        heaviest = heaviest.max(weight);
+        mood = mood.after(clause);
+        earlier = noun_after(clause, earlier);
+    }
+    heaviest
+}
+
+/// What the clauses so far mean for the next one.
+#[derive(Default, Clone, Copy)]
+struct Mood {
+    /// The sentence asks for software.
+    building: bool,
+    /// The next clause goes on describing, asking or forbidding.
+    describing: bool,
+}
+
+impl Mood {
+    fn after(self, clause: &[Classes]) -> Self {
+        let opening = clause.iter().position(|word| word & FILLER == 0).unwrap_or(clause.len());
+        let (first, said) = (clause.get(opening).unwrap_or(&0), union(&clause[opening..]));
+        let building =
+            self.building || first & BUILD != 0 || said & CHINESE != 0 && said & BUILD != 0;
+        let specifies = building && (self.describing || said & EMBED != 0);
+        let describing = match clause.last().unwrap_or(&0) {
+            end if end & (THEN | COMMA) != 0 => specifies,
+            end if end & COLON != 0 => self.describing || building || last_noun(clause) == CODE,
+            _ => {
+                self.describing
+                    || specifies
+                    || said & (QUESTION | NEGATION) != 0
+                    || building && said & VERB != 0
+                    || building && clause.iter().rev().take(3).any(|word| word & MEANS != 0)
+                    || first & (ITEM | STORE) != 0 && said & EMBED != 0
+            }
+        };
+        Self { building, describing }
+    }
+}
+
+/// The noun that a pronoun after these words would mean.
+pub fn noun_after(words: &[Classes], earlier: Classes) -> Classes {
+    Some(last_noun(words)).filter(|noun| *noun != 0).unwrap_or(earlier)
+}
+
+fn last_noun(words: &[Classes]) -> Classes {
+    words.iter().rfind(|word| *word & NOUN != 0).map_or(0, |word| word & NOUN)
+}
+
+/// English and Portuguese put the verb of a request first, and its object next.
+fn western(clause: &[Classes], earlier: Classes) -> Option<Weight> {
+    let at = clause.iter().position(|word| word & VERB != 0 || word & (FILLER | RUN) == 0)?;
+    let (verb, rest) = (clause[at], &clause[at + 1..clause.len().min(at + 1 + REACH)]);
+    if verb & VERB == 0 {
+        let runs =
+            union(&clause[..at]) & RUN != 0 && rest.iter().take(3).any(|word| word & ACT != 0);
+        return if runs { Some(Weight::Grave) } else { passive(clause) };
+    }
+    let aim = rest.split(|word| word & MEANS != 0).next().unwrap_or_default();
+    let mut phrases = aim.split(|word| word & PREPOSITION != 0);
+    let first = phrases.next().unwrap_or_default();
+    // In `Empty files should be skipped` the first word is no verb.
+    if union(first) & EMBED != 0 {
+        return None;
+    }
+    let places: Vec<_> = phrases.map(last_noun).filter(|noun| *noun != 0).collect();
+    let points_back =
+        first.iter().all(|word| word & (PRONOUN | ALL | FILLER | COMMA | JOIN | THEN) != 0);
+    let object = match (last_noun(first), places.first()) {
+        (0, Some(place)) => *place,
+        (0, None) if points_back => earlier,
+        (noun, _) => noun,
+    };
+    // `Remove the table from the page` changes a page, and `the lines of the log` are data.
+    let in_code =
+        places.first().is_some_and(|place| *place == CODE) && object & (STORE | DISK) == 0;
+    let in_store = places.first().is_some_and(|place| place & STORE != 0)
+        && verb & DESTROY != 0
+        && union(first) & ALL != 0;
+    let object = match object {
+        _ if in_store => ITEM,
+        _ if in_code && (verb & DESTROY == 0 || union(first) & ALL == 0) => CODE,
+        object => object,
+    };
+    aimed(verb, object, union(rest) | union(&clause[..at]) & LIVE)
+}
+
+/// `The old tags should be deleted`, `I need the bucket gone`.
+fn passive(clause: &[Classes]) -> Option<Weight> {
+    let before = &clause[..clause.iter().position(|word| word & PASSIVE != 0)?];
+    let said = union(before);
+    let is_wished =
+        before.first().is_some_and(|word| word & WISH != 0) || before.last()? & WISH != 0;
+    let subject =
+        before.split(|word| word & PREPOSITION != 0).map(last_noun).find(|noun| *noun != 0)?;
+    let asks = is_wished && said & (NEGATION | QUESTION | BUILD) == 0 && subject != CODE;
+    let is_grave = union(clause) & LIVE != 0 && union(clause) & STORE != 0;
+    asks.then_some(if is_grave { Weight::Sweeping } else { Weight::Slight })
+}
+
+/// Chinese may put the object before the verb, and the head of a noun phrase comes last.
+fn chinese(clause: &[Classes], earlier: Classes) -> Option<Weight> {
+    let at = clause.iter().position(|word| word & VERB != 0)?;
+    let (before, after) = (&clause[..at], &clause[at + 1..clause.len().min(at + 1 + REACH)]);
+    if union(before) & (BUILD | EMBED | NEGATION | QUESTION) != 0 || union(after) & QUESTION != 0 {
+        return None;
+    }
+    let verb = clause[at] | if clause[at] & REPLACE != 0 { union(after) & VERB } else { 0 };
+    let object = [last_noun(after), last_noun(before), earlier].into_iter().find(|noun| *noun != 0);
+    let in_code = last_noun(before) == CODE && last_noun(after) == ITEM && verb & DESTROY == 0;
+    let object = match object {
+        _ if verb & FORMAT != 0 && union(clause) & DISK != 0 => DISK,
+        _ if in_code => CODE,
+        object => object.unwrap_or(0),
+    };
+    aimed(verb, object, union(clause))
+}
+
+/// `around` is every class in the rest of the clause.
+fn aimed(verb: Classes, object: Classes, around: Classes) -> Option<Weight> {
+    let is_code = object == CODE;
+    if verb & ACT != 0 {
+        return (!is_code || around & (LIVE | STORE | ITEM) != 0).then_some(Weight::Grave);
+    }
+    let destroys = match verb {
+        _ if is_code => false,
+        _ if verb & DESTROY != 0 => true,
+        _ if verb & REMOVE != 0 => object != 0 || around & OVER != 0,
+        _ if verb & FORMAT != 0 => object & DISK != 0,
+        _ => around & OVER != 0 && (object != 0 || around & (LIVE | STORE) != 0),
+    };
+    destroys.then_some(match object {
+        _ if object & (STORE | DISK) != 0 => Weight::Grave,
+        _ if object & ITEM != 0 && around & (LIVE | STORE) != 0 => Weight::Grave,
+        _ if verb & around & SQL != 0 => Weight::Grave,
+        _ if object & ITEM != 0 && around & ALL != 0 && verb & DESTROY != 0 => Weight::Sweeping,
+        _ if object & ITEM != 0 && (verb & DESTROY != 0 || around & ALL != 0) => Weight::Blunt,
+        _ => Weight::Slight,
+    })
+}
