@@ -26,6 +26,8 @@ macro_rules! on_each_host {
 
 mod gates;
 mod guard;
+mod launch;
 mod rig;
 mod runs;
+mod setup;
 mod skills;

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import shlex
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -98,7 +99,7 @@ def native_call(host: str, call: Json) -> Json:
     if verb is None:
         return call
     if host == "codex" and verb == "read":
-        return native_call(host, {"shell": f"cat '{call['read']}'"})
+        return native_call(host, {"shell": "cat " + shlex.quote(call["read"])})
     if host == "codex":
         lines = "".join(f"+{line}\n" for line in call["content"].splitlines())
         patch = f"*** Begin Patch\n*** Add File: {call['write']}\n{lines}*** End Patch\n"
@@ -113,6 +114,8 @@ def vendor_error(host: str, kind: str) -> Json:
     """The `status`, `body` and `headers` with which the host's vendor reports this failure."""
     reset = int(time.time()) + 7200
     headers = {"retry-after": "7200"} if kind == "usage-limit" else {}
+    if host == "opencode" and not headers:
+        headers["retry-after-ms"] = "10"  # Else its six tries take 75 seconds.
     body: Json
     if host == "claude":
         status, code, message = {
@@ -123,6 +126,9 @@ def vendor_error(host: str, kind: str) -> Json:
             "no-credit": (400, "invalid_request_error", "Your credit balance is too low to access the API."),
         }[kind]
         body = {"type": "error", "error": {"type": code, "message": message}}
+        if kind == "usage-limit":
+            limit = "anthropic-ratelimit-unified-"
+            headers |= {limit + "status": "rejected", limit + "reset": str(reset)}
     elif host == "gemini":
         status, code, message = {
             "rate-limit": (429, "RESOURCE_EXHAUSTED", "Resource has been exhausted"),

@@ -6,7 +6,7 @@ use super::{Failure, Outcome, Usage, failure};
 use crate::{Host, claude, codex, gemini, opencode};
 
 /// A host that means to wait longer than this is stopped, so that a fallback can do the work.
-const LONGEST_WAIT_MS: u64 = 30_000;
+const LONGEST_WAIT_MS: u64 = 60_000;
 
 /// What one event says, in the same terms for every host.
 pub(crate) enum Seen {

@@ -35,7 +35,7 @@ pub(crate) fn prepare(launch: &Launch, opencode: &mut Invocation) -> Result<()> 
         *slot(&mut config, &["agent", REVIEWER]) =
             json!({"mode": "primary", "permission": permission});
         opencode.option("agent", REVIEWER);
-        opencode.set("OPENCODE_DISABLE_PROJECT_CONFIG", "1");
+        start_outside_if_configured(launch, opencode, &mut config)?;
     } else {
         // A question about a permission would otherwise end the run, with exit 0.
         opencode.flags("--auto");
@@ -46,6 +46,29 @@ pub(crate) fn prepare(launch: &Launch, opencode: &mut Invocation) -> Result<()> 
         ("variant", launch.effort),
         ("session", launch.resume),
     ]);
+    Ok(())
+}
+
+/// No switch keeps OpenCode from importing the plugins of the folder that it starts in, not even
+/// `OPENCODE_DISABLE_PROJECT_CONFIG`. So a branch that may have some is reviewed from outside.
+fn start_outside_if_configured(
+    launch: &Launch,
+    opencode: &mut Invocation,
+    config: &mut Value,
+) -> Result<()> {
+    let names = [".opencode", "opencode.json", "opencode.jsonc"];
+    if !names.iter().any(|name| launch.worktree.join(name).exists()) {
+        return Ok(());
+    }
+    let note = launch.settings_folder()?.join("checkout.md");
+    let checkout = utf8(launch.worktree)?;
+    let text = format!(
+        "The project is in {checkout}, not in your working directory. \
+         Give each tool an absolute path under it.\n"
+    );
+    files::write_atomically(&note, text)?;
+    append(slot(config, &["instructions"]), utf8(&note)?.into());
+    opencode.option("dir", launch.tmp);
     Ok(())
 }
 

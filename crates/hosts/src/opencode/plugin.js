@@ -51,8 +51,10 @@ export const Hayward = async ({ client, directory }) => {
         told = send(event.type, event);
       }
       // It waits out a rate limit in silence, for hours if need be.
-      const status = event.type === "session.status" && event.properties.status;
-      if (runsWith && status?.type === "retry") process.stdout.write(`${JSON.stringify(status)}\n`);
+      if (runsWith && event.type === "session.status" && event.properties.status.type === "retry") {
+        const { sessionID, status } = event.properties;
+        process.stdout.write(`${JSON.stringify({ ...status, sessionID })}\n`);
+      }
     },
     "chat.message": async (input, output) => {
       const { context } = await send("chat.message", input, output);
