@@ -1,1 +1,103 @@
+//! Snapshots, checkpoints and undo.
+//!
+//! A snapshot is a small record that names objects, and an object is stored once under the hash of
+//! its content. Objects reach the disk before the record does, and neither is ever changed, so a
+//! crash or a full disk leaves a snapshot whole or absent. Undo saves what it replaces first.
 
+mod capture;
+mod draft;
+mod git;
+mod listing;
+mod objects;
+pub mod pending;
+mod prune;
+mod record;
+pub mod session;
+mod survey;
+mod undo;
+
+use std::fs::File;
+use std::io::ErrorKind;
+use std::path::PathBuf;
+
+use hayward_store::{AtPath, Env, Home, Result};
+
+pub use capture::{Call, Origin};
+pub use git::Summary as GitSummary;
+pub use prune::{Pruned, Retention};
+pub use record::{Handle, Kind, Skipped, Snapshot};
+pub use undo::Undone;
+
+const FOLDER: &str = "snapshots";
+const MB: u64 = 1 << 20;
+
+pub struct Store<'a> {
+    home: &'a Home,
+    env: &'a Env,
+}
+
+impl<'a> Store<'a> {
+    /// Touches no file.
+    pub fn new(home: &'a Home, env: &'a Env) -> Self {
+        Self { home, env }
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.home.root().join(FOLDER).join(name)
+    }
+
+    /// Writers and readers share this lock. Pruning takes it alone, so it never removes an object
+    /// that an unfinished snapshot counts on.
+    fn lock_file(&self) -> Result<File> {
+        let path = self.path("lock");
+        match File::open(&path) {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => {
+                self.home.ensure(FOLDER)?;
+                File::create(&path).at(&path)
+            }
+            opened => opened.at(&path),
+        }
+    }
+
+    fn share(&self) -> Result<File> {
+        let lock = self.lock_file()?;
+        lock.lock_shared().at(self.path("lock"))?;
+        Ok(lock)
+    }
+
+    /// A whole number from the environment.
+    fn setting(&self, name: &str, default: u64) -> Result<u64> {
+        self.env.get(name).map_or(Ok(default), |value| {
+            value.trim().parse().map_err(|_| {
+                hayward_store::Error::new("BAD_SETTING", format!("{name} is `{value}`"))
+                    .hint(format!("set it to a whole number, or unset it to get {default}"))
+            })
+        })
+    }
+}
+
+/// Runs `create`, and once more after making `folder` if that was missing. The hook pays for a
+/// folder only the first time.
+fn in_folder<T>(folder: &std::path::Path, create: impl Fn() -> std::io::Result<T>) -> Result<T> {
+    match create() {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => {
+            Home::at(folder).ensure("")?;
+            create()
+        }
+        created => created,
+    }
+    .at(folder)
+}
+
+/// The entries of a folder; one that does not exist has none.
+fn entries_of(folder: &std::path::Path) -> Result<Vec<std::fs::DirEntry>> {
+    match folder.read_dir() {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(Vec::new()),
+        read => read.at(folder)?.collect::<Result<_, _>>().at(folder),
+    }
+}
+
+/// Sixteen hex digits that stand for a session or a path in a file name.
+fn file_key(name: &[u8]) -> String {
+    blake3::hash(name).to_hex()[..16].to_owned()
+}

@@ -1,13 +1,60 @@
+//! The way back, and the person's say: `undo`, `snapshots`, `approve` and `allow`.
+
+mod restore;
+mod snapshots;
+
+use std::path::{Component, Path, PathBuf};
+
 use hayward_store::Result;
 
 use crate::context::Context;
 use crate::reply::Reply;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    Undo(restore::Args),
+    /// List, inspect and prune the snapshots that `undo` restores
+    #[command(subcommand, after_help = snapshots::EXAMPLES)]
+    Snapshots(snapshots::Command),
+}
 
 impl Command {
-    pub fn run(self, _context: &Context) -> Result<Reply> {
-        match self {}
+    pub fn run(self, context: &Context) -> Result<Reply> {
+        match self {
+            Self::Undo(args) => args.run(context),
+            Self::Snapshots(command) => command.run(context),
+        }
     }
+}
+
+/// An absolute path with the links above it resolved. It need not exist.
+fn resolved(cwd: &Path, path: &Path) -> PathBuf {
+    let mut whole = PathBuf::new();
+    for part in cwd.join(path).components() {
+        whole = whole.canonicalize().unwrap_or(whole);
+        if part == Component::ParentDir {
+            whole.pop();
+        } else {
+            whole.push(part);
+        }
+    }
+    whole
+}
+
+/// A stored time as local date and time.
+fn local_time(ms: u64) -> String {
+    let time = jiff::Timestamp::from_millisecond(ms as i64).unwrap_or_default();
+    time.to_zoned(jiff::tz::TimeZone::system()).strftime("%F %T").to_string()
+}
+
+fn size(bytes: u64) -> String {
+    match bytes {
+        ..1024 => format!("{bytes} B"),
+        1024..0x10_0000 => format!("{} KB", bytes >> 10),
+        _ => format!("{:.1} MB", bytes as f64 / f64::from(1 << 20)),
+    }
+}
+
+fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
