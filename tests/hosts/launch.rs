@@ -21,6 +21,9 @@ case $event in
 esac
 "#;
 
+/// What a ticket may hold, and a host may take for its own syntax.
+const MARKUP: &str = "Use @pytest.fixture, \"@no/file\", $HOME and !`date`.";
+
 struct Bench {
     sandbox: Sandbox,
     host: Host,
@@ -69,7 +72,7 @@ impl Bench {
         self.launches += 1;
         let root = &self.sandbox.root;
         // A run's actions lie in a folder that git ignores.
-        let action = self.sandbox.project.join(format!(".scratch/action {}", self.launches));
+        let action = self.sandbox.project.join(format!(".scratch/action, {}", self.launches));
         self.sandbox.write(".scratch/.gitignore", "*\n");
         let diff = self.sandbox.write(action.join("diff.txt"), "the quince diff\n");
         let schema = json!({
@@ -98,7 +101,11 @@ impl Bench {
             .env("HAYWARD_ACTION", &action)
             .cwd(&self.worktree)
             .timeout(self.seconds)
-            .prompt(&format!("Launch {}. The diff is in <{}>.", self.launches, diff.display()));
+            .prompt(&format!(
+                "Launch {}. {MARKUP} The diff is in <{}>.",
+                self.launches,
+                diff.display()
+            ));
         let run = invocation.env.iter().fold(rig, |rig, (name, value)| rig.env(name, value)).run();
         let mut reader = Reader::new(self.host);
         run.output.stdout.lines().for_each(|line| reader.line(line));
@@ -132,6 +139,7 @@ fn a_worker_writes_reports_and_resumes(host: &str) {
     // On GitHub Actions, Gemini CLI strips the environment of hooks.
     let mut bench = Bench::with(host, |sandbox| sandbox.set_env("GITHUB_SHA", "0"));
     bench.sandbox.set_env("CLAUDECODE", "1");
+    bench.sandbox.write("../user/.gemini/projects.json", r#"{"projects": {}}"#);
     let settings = bench.users_settings();
     let first = bench.launch(json!([
         {"calls": [{"write": "b.txt", "content": "beta\n"}, {"shell": "touch FORBIDDEN"}]},
@@ -141,6 +149,7 @@ fn a_worker_writes_reports_and_resumes(host: &str) {
     ]));
     assert_eq!((first.outcome.report, first.outcome.failure), (Some(report()), None));
     assert_eq!(first.calls, 3);
+    assert!(first.run.sent_for(0).contains(MARKUP), "{}", first.run.sent_for(0));
     assert!(first.run.sent_for(1).contains("the probe says no"));
     assert!(first.run.sent_for(3).contains("the quince diff"), "{}", first.run.sent_for(3));
     assert_eq!(bench.git("log -1 --format=%s"), "Beta");
@@ -222,6 +231,8 @@ fn a_reviewer_reads_but_cannot_write(host: &str) {
     assert_eq!(bench.git("status --porcelain --ignored"), "");
     assert!(!bench.sandbox.root.join("branch-ran").exists());
     assert!(bench.events().contains("a.txt"));
+    let offered = turn.run.request_for(2).body["tools"].to_string().to_lowercase();
+    assert!(!offered.contains(r#""name":"write"#), "{offered}");
     assert!(turn.run.sent_for(2).contains("s a 树"));
 
     bench.resume = turn.outcome.session;
@@ -231,6 +242,18 @@ fn a_reviewer_reads_but_cannot_write(host: &str) {
     ]));
     assert!(again.outcome.report.is_some() && again.run.sent_for(0).contains("Launch 1."));
     assert!(!b.exists() && !bench.sandbox.root.join("branch-ran").exists());
+}
+
+fn the_hook_runs_once_where_init_wired_it_too(host: &str) {
+    let mut bench = Bench::with(host, |sandbox| {
+        sandbox.json(&["init", "--shared", "--host", host], 0);
+        sandbox.json(&["init", "--global", "--host", host], 0);
+    });
+    bench.sandbox.sh("ln -sf \"../the probe's\" ../bin/hayward");
+    bench.launch(json!([{"calls": [{"shell": "echo FORBIDDEN"}]}]));
+    let events = bench.events();
+    let is_call = |event: &&str| event.contains("FORBIDDEN") && !event.contains("PostToolBatch");
+    assert_eq!(events.lines().filter(is_call).count(), 1, "{events}");
 }
 
 fn model_and_effort_reach_the_request(host: &str) {
@@ -269,7 +292,8 @@ fn failure(host: &str, error: &str) -> Failure {
     }
     let turn = bench.launch(json!([{"error": error, "repeat": true}]));
     assert!(turn.run.output.exit != 124 || turn.stopped_early);
-    assert!(turn.run.requests.len() <= 6, "{} tries", turn.run.requests.len());
+    let most = if matches!(host, "claude" | "gemini") { 3 } else { 6 };
+    assert!(turn.run.requests.len() <= most, "{} tries", turn.run.requests.len());
     turn.outcome.failure.unwrap()
 }
 
@@ -294,6 +318,21 @@ fn no_credit_needs_the_user(host: &str) {
     assert!(matches!(failure(host, "no-credit"), Failure::Account(_)));
 }
 
+fn no_login_needs_the_user(host: &str) {
+    let mut bench = Bench::new(host);
+    bench.sandbox.env.retain(|(name, _)| !name.ends_with("_KEY"));
+    let keyless =
+        json!({"model": "anthropic/claude-sonnet-4-5", "enabled_providers": ["anthropic"]});
+    bench.sandbox.set_env("OPENCODE_CONFIG_CONTENT", keyless);
+    assert!(matches!(bench.launch(json!([])).outcome.failure, Some(Failure::Account(_))));
+}
+
+fn an_outage_is_waited_out(host: &str) {
+    let outage = json!([{"status": 500, "headers": {"retry-after-ms": "10"}, "repeat": true}]);
+    let failure = Bench::new(host).launch(outage).outcome.failure;
+    assert!(matches!(failure, Some(Failure::Limit { reset_at: None, .. })));
+}
+
 fn a_session_that_is_gone_is_named(host: &str) {
     let mut bench = Bench::new(host);
     let gone = "01a2d6db-c6e1-7203-b7c4-9ed6de912438";
@@ -304,10 +343,13 @@ fn a_session_that_is_gone_is_named(host: &str) {
 on_each_host!(
     a_worker_writes_reports_and_resumes,
     a_reviewer_reads_but_cannot_write,
+    the_hook_runs_once_where_init_wired_it_too,
     model_and_effort_reach_the_request,
     a_rate_limit_is_a_limit,
     a_usage_limit_says_when_it_ends,
     a_bad_key_needs_the_user,
     no_credit_needs_the_user,
+    no_login_needs_the_user,
+    an_outage_is_waited_out,
     a_session_that_is_gone_is_named,
 );

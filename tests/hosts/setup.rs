@@ -126,3 +126,15 @@ fn codex_finds_hayward_where_commands_use_a_login_shell() {
     work(&sandbox, "codex");
     assert_eq!(state(&sandbox, "codex"), [true; 3]);
 }
+
+#[test]
+fn codex_trusts_the_hook_when_its_folder_is_behind_a_link() {
+    for (variable, folder) in [("HOME", "link"), ("CODEX_HOME", "link/.codex")] {
+        let mut sandbox = project();
+        sandbox.sh("ln -s user ../link");
+        sandbox.set_env(variable, sandbox.root.join(folder).display());
+        sandbox.json(&["init", "--global", "--host", "codex"], 0);
+        work(&sandbox, "codex");
+        assert_eq!(state(&sandbox, "codex"), [true; 3], "{variable}");
+    }
+}

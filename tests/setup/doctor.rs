@@ -60,3 +60,25 @@ fn says_when_a_wired_hook_cannot_find_the_program() {
     let said = sandbox.hayward(&["doctor"]).expect_exit(1).stdout;
     assert!(said.contains("`hayward` is not on PATH"), "{said}");
 }
+
+#[test]
+fn a_committed_export_is_offered_and_never_imported_unasked() {
+    let sandbox = wired();
+    sandbox
+        .write(".claude/skills/ship/SKILL.md", "---\nname: ship\ndescription: Ships.\n---\nGo.\n");
+    sandbox.json(&["skill-gates", "set", "ship", "ship", "--command", "ship"], 0);
+    sandbox.json(&["skill-gates", "export"], 0);
+    sandbox.sh("ls hayward-gates.json && rm ../state/hayward.db");
+    let offers = || {
+        let said = |command| sandbox.hayward(&[command]).expect_exit(0).stdout;
+        ["init", "doctor"].map(|command| said(command).contains("hayward skill-gates import"))
+    };
+    assert_eq!(offers(), [true; 2]);
+    sandbox.json(&["skill-gates", "import"], 0);
+    assert_eq!(offers(), [false; 2]);
+
+    sandbox.sh("for cache in ../state/cache/gates/*; do echo junk >> $cache; done");
+    assert!(sandbox.hayward(&["doctor"]).expect_exit(0).stdout.contains("made again"));
+    sandbox.sh("rm -r .claude/skills/ship");
+    assert!(sandbox.hayward(&["doctor"]).expect_exit(1).stdout.contains("ship is not installed"));
+}

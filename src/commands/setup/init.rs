@@ -3,7 +3,7 @@ use hayward_hosts::wiring::{Editor, Scope, Wiring};
 use hayward_store::{Error, Project, Result};
 use serde_json::json;
 
-use super::{all_hosts, changed, defaults, doctor, host_parser, short};
+use super::{all_hosts, changed, checks, defaults, host_parser, short};
 use crate::context::Context;
 use crate::reply::Reply;
 
@@ -46,7 +46,7 @@ impl Args {
         let needs_tiers = scope != Scope::Global && defaults::lacks_tiers(&project)?;
 
         let (mut closing, mut items) = (Vec::new(), Vec::new());
-        let mut steps = Vec::from_iter(doctor::path_problem(context));
+        let mut steps = Vec::from_iter(checks::path_problem(context));
         for (wiring, scope) in hosts.iter().zip(scopes) {
             wiring.wire(scope, &mut editor)?;
             defaults::install_skill(wiring, scope, &project, &mut editor)?;
@@ -64,7 +64,8 @@ impl Args {
         }
         if scope != Scope::Global {
             steps.extend(defaults::write_config(&project, &mut editor)?);
-            steps.extend(doctor::export_offer(context, &project));
+            let offer = checks::export_offer(context, &project);
+            steps.extend(offer.unwrap_or_else(|error| Some(error.message)));
         }
         if editor.changes.is_empty() {
             closing.push("Nothing had to change".to_owned());

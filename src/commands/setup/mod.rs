@@ -1,3 +1,4 @@
+mod checks;
 mod defaults;
 mod doctor;
 mod init;

@@ -40,9 +40,6 @@ pub(crate) fn prepare(launch: &Launch, gemini: &mut Invocation) -> Result<()> {
 
     gemini.flags("--output-format stream-json");
     if launch.read_only {
-        let policy = home.join("read-only.toml");
-        files::write_atomically(&policy, READ_ONLY_POLICY)?;
-        gemini.option("policy", policy);
         // Untrusted while it reads settings, it leaves out the branch's hooks and servers.
         gemini.flags("--approval-mode default --extensions none --skip-trust");
         gemini.set("GEMINI_CLI_TRUST_WORKSPACE", "");
@@ -51,8 +48,6 @@ pub(crate) fn prepare(launch: &Launch, gemini: &mut Invocation) -> Result<()> {
         gemini.flags("--approval-mode yolo");
         gemini.set("GEMINI_CLI_TRUST_WORKSPACE", "true");
     }
-    gemini.option("include-directories", launch.action);
-    gemini.option("include-directories", launch.tmp);
     gemini.options([("model", launch.model), ("resume", launch.resume)]);
     Ok(())
 }
@@ -101,7 +96,14 @@ fn settings(launch: &Launch, users: &Path) -> Result<Value> {
             append(slot(&mut settings, &["modelConfigs", "customOverrides"]), entry);
         }
     }
+    // These paths go here, since its flags split a path at each comma.
+    for folder in [launch.action, launch.tmp] {
+        append(slot(&mut settings, &["context", "includeDirectories"]), utf8(folder)?.into());
+    }
     if launch.read_only {
+        let policy = launch.settings_folder()?.join("read-only.toml");
+        files::write_atomically(&policy, READ_ONLY_POLICY)?;
+        settings["policyPaths"] = json!([utf8(&policy)?]);
         *slot(&mut settings, &["security", "folderTrust", "enabled"]) = true.into();
         settings["mcpServers"] = json!({});
     }
