@@ -1,0 +1,145 @@
+#!/usr/bin/env python3
+"""Times whole `hayward hook` processes against an empty Rust program.
+
+Each command of the data set goes to the hook as Claude Code would send it, in a scratch
+repository with a throwaway home. The commands are only text: none of them is run.
+"""
+
+import argparse
+import json
+import os
+import random
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+PROGRAMS = "git npm cargo docker kubectl gh aws helm make python pip psql".split()
+VERBS = "push deploy publish apply release rollout migrate login sync upload".split()
+
+
+def generated_rules(count: int) -> list[dict[str, str]]:
+    """Rules of every kind, on programs that agents really use."""
+    rules = []
+    for n in range(count):
+        program, verb = PROGRAMS[n % len(PROGRAMS)], VERBS[n // 12 % len(VERBS)]
+        matchers = [
+            ("commandPrefix", f"{program} {verb}-{n}"),
+            ("commandRegex", rf"\b{program}\s+{verb}\b.*--target-{n}\b"),
+            ("pattern", f"^service{n}(?:[._]|$)"),
+            ("command", f"tool{n} {verb}"),
+            ("path", f"services/{verb}{n}/**/*.sql"),
+            ("toolPrefix", f"mcp__server{n}__"),
+            ("commandRegex", rf"(?i)({verb}|promote)\s+cluster{n}"),
+        ]
+        key, value = matchers[n % len(matchers)]
+        rules.append({"id": f"rule-{n}", "skill": "house-rules", key: value})
+    return rules
+
+
+class Scratch:
+    """A committed project with rules and their skill."""
+
+    def __init__(self, root: Path, hayward: Path, rules: int) -> None:
+        self.project = root / "project"
+        self.env = {
+            "HOME": str(root),
+            "HAYWARD_HOME": str(root / "state"),
+            "PATH": os.defpath,
+        }
+        skill = self.project / ".agents/skills/house-rules/SKILL.md"
+        skill.parent.mkdir(parents=True)
+        skill.write_text("---\nname: house-rules\ndescription: Rules.\n---\nRead me.\n")
+        export = {"version": 1, "rules": generated_rules(rules)}
+        (self.project / "hayward-gates.json").write_text(json.dumps(export))
+        identity = ["-c", "user.name=Bench", "-c", "user.email=bench@example.com"]
+        self.run(["git", "init", "-q"])
+        self.run(["git", "add", "-A"])
+        self.run(["git", *identity, "commit", "-qm", "Start"])
+        self.run([str(hayward), "skill-gates", "import"])
+
+    def run(self, command: list[str], stdin: bytes = b"") -> tuple[float, bytes]:
+        """Milliseconds for the whole process, and what it printed."""
+        start = time.perf_counter()
+        done = subprocess.run(
+            command,
+            input=stdin,
+            capture_output=True,
+            check=True,
+            cwd=self.project,
+            env=self.env,
+        )
+        return (time.perf_counter() - start) * 1000, done.stdout
+
+    def event(self, line: str, number: int) -> bytes:
+        event = {
+            "session_id": "bench",
+            "transcript_path": str(self.project / "hayward-gates.json"),
+            "cwd": str(self.project),
+            "hook_event_name": "PreToolUse",
+            "tool_name": "Bash",
+            "tool_input": {"command": line},
+            "tool_use_id": f"toolu_{number}",
+        }
+        return json.dumps(event).encode()
+
+    def peak_megabytes(self, command: list[str], stdin: bytes) -> float | None:
+        """By GNU time: a child of Python would start with Python's own peak."""
+        if os.uname().sysname != "Linux" or not Path("/usr/bin/time").exists():
+            return None
+        report = self.project.parent / "peak"
+        self.run(["/usr/bin/time", "-f", "%M", "-o", str(report), *command], stdin)
+        return int(report.read_text()) / 1024
+
+
+def build_empty_program(folder: Path) -> Path:
+    (folder / "empty.rs").write_text("fn main() {}\n")
+    subprocess.run(["rustc", "-O", "empty.rs"], cwd=folder, check=True)
+    return folder / "empty"
+
+
+def measure(scratch: Scratch, hook: list[str], empty: Path, lines: list[str]) -> str:
+    events = [scratch.event(line, number) for number, line in enumerate(lines)]
+    scratch.run(hook, events[0])
+    empties, hooks, stopped = [], [], 0
+    for event in events:
+        empties.append(scratch.run([str(empty)], event)[0])
+        milliseconds, reply = scratch.run(hook, event)
+        hooks.append(milliseconds)
+        stopped += bool(reply)
+    base, median = statistics.median(empties), statistics.median(hooks)
+    slow = statistics.quantiles(hooks, n=10)[-1]
+    peaks = [scratch.peak_megabytes(hook, event) for event in events[:100]]
+    peak = max((peak for peak in peaks if peak), default=None)
+    memory = f"{peak:.1f}" if peak else "n/a"
+    figures = f"{base:.2f} | {median:.2f} | {median / base:.2f} | {slow:.2f}"
+    return f"{figures} | {memory} | {stopped}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("hayward", type=Path, help="a release build")
+    parser.add_argument("commands", type=Path, help="agent-commands.jsonl")
+    parser.add_argument("--rules", type=int, nargs="+", default=[0, 1000, 10000])
+    parser.add_argument("--calls", type=int, default=1000)
+    args = parser.parse_args()
+    hayward = args.hayward.resolve()
+    tasks = [json.loads(line) for line in args.commands.read_text().splitlines()]
+    lines = [line for task in tasks for line in task["commands"]]
+    lines = random.Random(1).sample(lines, min(args.calls, len(lines)))
+
+    print(f"Medians of {len(lines)} whole processes, taken in turn\n")
+    print("| Rules | Empty ms | Hook ms | Ratio | Hook p90 ms | Peak MB | Stopped |")
+    print("|---|---|---|---|---|---|---|")
+    for rules in args.rules:
+        with tempfile.TemporaryDirectory() as folder:
+            root = Path(folder).resolve()
+            scratch = Scratch(root, hayward, rules)
+            hook = [str(hayward), "hook", "claude"]
+            row = measure(scratch, hook, build_empty_program(root), lines)
+            print(f"| {rules} | {row} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,67 @@
+//! Links the binary so that it starts fast, since the hook runs before every tool call.
+//!
+//! On Linux with glibc it becomes a static position-independent executable: no dynamic loader runs,
+//! and its addresses are still randomised. `-C target-feature=+crt-static` would do the same, but
+//! `cargo install --git` reads no configuration from the package. Each choice is first tried on a
+//! small program, and one that does not link or run here is left out.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+/// Uses what would break first: relocated data, threads, unwinding and the maths library.
+const PROBE: &str = r#"
+static WORDS: [&str; 2] = ["a", "b"];
+fn main() {
+    let at = std::hint::black_box(1);
+    assert_eq!(std::hint::black_box(&WORDS)[at], "b");
+    assert!((at as f64).exp() > 2.0);
+    assert!(std::thread::spawn(|| panic!()).join().is_err());
+}"#;
+
+/// The standard library asks for these by name. Each becomes a script that names the archive.
+const STAND_INS: [(&str, &str); 3] = [
+    ("libc.so", "GROUP(-l:libc.a -l:libgcc_eh.a -l:libgcc.a)"),
+    ("libgcc_s.so", "GROUP(-l:libgcc_eh.a -l:libgcc.a)"),
+    ("libm.so", "GROUP(-l:libm.a)"),
+];
+
+fn main() -> std::io::Result<()> {
+    println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rerun-if-env-changed=HAYWARD_LINK_DYNAMIC");
+    let variable = |name| env::var(name).unwrap_or_default();
+    let is_native_glibc =
+        variable("TARGET") == variable("HOST") && variable("TARGET").ends_with("-linux-gnu");
+    if !is_native_glibc || env::var_os("HAYWARD_LINK_DYNAMIC").is_some() {
+        return Ok(());
+    }
+    let out = PathBuf::from(variable("OUT_DIR"));
+    fs::write(out.join("probe.rs"), PROBE)?;
+    for (name, script) in STAND_INS {
+        fs::write(out.join(name), script)?;
+    }
+
+    let static_pie = vec!["-static-pie".to_owned(), format!("-L{}", out.display())];
+    let packed_relocations = vec!["-Wl,-z,pack-relative-relocs".to_owned()];
+    let mut chosen = Vec::new();
+    for choice in [static_pie, packed_relocations] {
+        if works(&[&chosen[..], &choice].concat(), &out) {
+            chosen.extend(choice);
+        }
+    }
+    chosen.iter().for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
+    Ok(())
+}
+
+fn works(link_arguments: &[String], out: &Path) -> bool {
+    let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
+    let user_flags = env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default();
+    rustc
+        .args(["probe.rs", "--edition=2021", "--cap-lints=allow"])
+        .args(user_flags.split('\x1f').filter(|flag| !flag.is_empty()))
+        .args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")))
+        .args(link_arguments.iter().map(|argument| format!("-Clink-arg={argument}")))
+        .current_dir(out);
+    let succeeds = |command: &mut Command| command.output().is_ok_and(|done| done.status.success());
+    succeeds(&mut rustc) && succeeds(&mut Command::new(out.join("probe")))
+}
