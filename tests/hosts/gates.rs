@@ -1,1 +1,141 @@
-//! On the real hosts: gates.
+//! Skill gates on the real hosts, wired by `hayward init`.
+
+use hayward_testkit::{Sandbox, rig, sandbox};
+use serde_json::{Value, json};
+
+on_each_host!(no_call_of_the_turn_runs_and_the_retry_does, a_subagent_is_gated_itself);
+
+const REQUIRED: &str = "HAYWARD_SKILL_REQUIRED";
+
+/// A project in which `touch` and edits under `gated/` need a skill of 12,000 characters.
+fn gated(host: &str) -> (Sandbox, String) {
+    let mut sandbox = sandbox!();
+    let body: String = (0..500).map(|n| format!("Step {n:03} of the method.\n")).collect();
+    let text = format!("---\nname: method\ndescription: Zzz.\n---\n{body}");
+    sandbox.write(".agents/skills/method/SKILL.md", &text);
+    sandbox.commit();
+    rig::install(&mut sandbox);
+    sandbox.sh(&format!("hayward init --host {host}"));
+    sandbox.sh("hayward skill-gates set files method --command-prefix touch --path 'gated/**'");
+    (sandbox, text)
+}
+
+fn touch(file: &str) -> Value {
+    json!({"calls": [{"shell": format!("touch {file}")}]})
+}
+
+fn made(sandbox: &Sandbox) -> String {
+    sandbox.sh("find . -name '*.made' | sort | tr -d '\\n'").replace(".made", "").replace("./", " ")
+}
+
+fn no_call_of_the_turn_runs_and_the_retry_does(host: &str) {
+    let (sandbox, skill) = gated(host);
+    let calls = json!([
+        {"shell": "touch one.made"},
+        {"shell": "sleep 2"},
+        {"shell": "touch two.made"},
+        {"write": "gated/three.made", "content": "x\n"},
+    ]);
+    let turns = json!([{"calls": calls}, touch("retry.made"), {"text": "Done."}]);
+    let sent = rig::host(&sandbox, host, turns).run().expect_exit(0).sent_for(1);
+    assert_eq!(made(&sandbox), " retry");
+    assert_eq!([sent.matches(REQUIRED).count(), sent.matches(&skill).count()], [3, 1]);
+}
+
+#[test]
+fn code_mode_gets_the_skill_even_if_the_script_swallows_the_refusal() {
+    let (sandbox, skill) = gated("codex");
+    let script = |input: &str| json!({"calls": [{"name": "exec", "input": input}]});
+    let turns = json!([
+        script(
+            "for (const cmd of ['touch one.made', 'sleep 2', 'touch two.made', 'touch three.made']) \
+             { try { await tools.exec_command({cmd}) } catch {} }"
+        ),
+        script("text(await tools.exec_command({cmd: 'touch retry.made'}))"),
+        {"text": "Done."},
+    ]);
+    let run = rig::host(&sandbox, "codex", turns).args(["-m", "gpt-6.2-sol"]).run().expect_exit(0);
+    assert_eq!(made(&sandbox), " retry");
+    assert!(run.sent_for(1).contains(&skill));
+}
+
+fn a_subagent_is_gated_itself(host: &str) {
+    let (sandbox, skill) = gated(host);
+    let task = "SUBTASK run it";
+    let spawn = match host {
+        "claude" => json!([{"name": "Agent", "input": {
+            "description": "sub", "prompt": task, "subagent_type": "general-purpose",
+            "run_in_background": false,
+        }}]),
+        "codex" => json!([
+            {"name": "spawn_agent", "namespace": "collaboration",
+                "input": {"task_name": "sub", "message": task, "fork_turns": "none"}},
+            {"name": "wait_agent", "namespace": "collaboration", "input": {"timeout_ms": 120_000}},
+        ]),
+        "gemini" => {
+            json!([{"name": "invoke_agent", "input": {"agent_name": "generalist", "prompt": task}}])
+        }
+        _ => {
+            json!([{"name": "task", "input": {"description": "sub", "prompt": task, "subagent_type": "general"}}])
+        }
+    };
+    let finish = match host {
+        "gemini" => {
+            json!({"calls": [{"name": "complete_task", "input": {"result": {"response": "ok"}}}]})
+        }
+        _ => json!({"text": "Sub done."}),
+    };
+    let parent = [touch("refused.made"), json!({"calls": spawn}), touch("parent.made")];
+    let child = [touch("refused-in-child.made"), touch("child.made"), finish];
+    let routed = |key: &'static str| {
+        move |mut turn: Value| {
+            turn[key] = "PARENT-PROMPT".into();
+            turn
+        }
+    };
+    let turns = json!([parent.map(routed("when")), child.map(routed("unless"))].concat());
+    let model = if host == "codex" { &["-m", "gpt-6.2-sol"][..] } else { &[] };
+    let run =
+        rig::host(&sandbox, host, turns).prompt("PARENT-PROMPT").args(model).run().expect_exit(0);
+    assert_eq!(made(&sandbox), " child parent");
+    assert!(run.sent_for(4).contains(&skill));
+}
+
+/// Gemini CLI gives no sign of an automatic compaction.
+mod the_gate_fires_again_after_compaction {
+    use super::*;
+
+    fn check(host: &str, tokens: u32) {
+        let (sandbox, skill) = gated(host);
+        let mut full = touch("before.made");
+        full["input_tokens"] = tokens.into();
+        let summary = "<summary>SUMMARY-OF-THE-WORK</summary>";
+        let after = |file| json!({"when": "SUMMARY-OF-THE-WORK", "calls": touch(file)["calls"]});
+        let turns = json!([
+            touch("refused.made"),
+            full,
+            after("refused-again.made"),
+            after("after.made"),
+            {"text": summary, "unless": "SUMMARY-OF-THE-WORK"},
+            {"text": summary, "side": true, "when": "before.made"},
+        ]);
+        let run = rig::host(&sandbox, host, turns).run().expect_exit(0);
+        assert_eq!(made(&sandbox), " after before");
+        assert!(run.sent_for(3).contains(&skill));
+    }
+
+    #[test]
+    fn claude() {
+        check("claude", 990_000);
+    }
+
+    #[test]
+    fn codex() {
+        check("codex", 990_000);
+    }
+
+    #[test]
+    fn opencode() {
+        check("opencode", 199_000);
+    }
+}

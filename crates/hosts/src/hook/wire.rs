@@ -104,7 +104,7 @@ impl Arguments {
     }
 
     pub fn change(self, kind: ChangeKind) -> Result<Action> {
-        Ok(Action::Edit(vec![Change { path: need(self.file_path, "file_path")?, kind }]))
+        Ok(Action::Edit(Vec::from_iter(self.file_path.map(|path| Change { path, kind }))))
     }
 
     pub fn read_file(self) -> Result<Action> {

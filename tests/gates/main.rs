@@ -1,0 +1,9 @@
+//! Skill gates through the binary, with events in each host's own form.
+
+mod agent;
+mod cli;
+mod delivery;
+mod matching;
+mod payloads;
+mod ravi;
+mod resilience;
