@@ -17,6 +17,8 @@ pub struct Place {
     pub scope: Scope,
     /// It lies inside another skill's folder.
     pub nested: bool,
+    /// Its root's index, and its depth.
+    rank: (usize, usize),
 }
 
 impl Place {
@@ -56,25 +58,31 @@ pub fn skill_file(folder: &Path) -> Option<PathBuf> {
 }
 
 pub fn locate(roots: &[Root], reach: Reach) -> Located {
-    let mut walk = Walk { reach, found: Located::default(), seen: HashSet::new() };
-    for root in roots {
-        let mut level = vec![Step { folder: root.path.clone(), nested: false, linked: false }];
-        for depth in 0.. {
-            if level.is_empty() || (reach == Reach::Hosts && depth > 6) {
-                break;
-            }
-            // A real folder is met before any link to it, so that it names the skill.
-            level.sort_by(|a, b| {
-                (a.linked, a.folder.as_os_str()).cmp(&(b.linked, b.folder.as_os_str()))
-            });
-            level = level.into_iter().flat_map(|step| walk.visit(step, root.scope)).collect();
+    let mut walk = Walk { roots, reach, found: Located::default(), seen: HashSet::new() };
+    let start = |(root, Root { path, .. }): (usize, &Root)| Step {
+        folder: path.clone(),
+        root,
+        depth: 0,
+        nested: false,
+        linked: false,
+    };
+    let (mut level, mut links): (Vec<_>, _) =
+        (roots.iter().enumerate().map(start).collect(), Vec::new());
+    while !level.is_empty() {
+        level.sort_by(|a, b| (a.root, a.folder.as_os_str()).cmp(&(b.root, b.folder.as_os_str())));
+        level = level.into_iter().flat_map(|step| walk.visit(step)).collect();
+        // Every real folder is met before any link to it, so that it names the skill.
+        links.extend(level.extract_if(.., |step| step.linked));
+        if level.is_empty() {
+            level = std::mem::take(&mut links);
         }
     }
-    walk.found.places.sort_by_key(|place| place.nested);
+    walk.found.places.sort_by_key(|place| (place.nested, place.rank));
     walk.found
 }
 
-struct Walk {
+struct Walk<'a> {
+    roots: &'a [Root],
     reach: Reach,
     found: Located,
     seen: HashSet<(u64, u64)>,
@@ -82,13 +90,15 @@ struct Walk {
 
 struct Step {
     folder: PathBuf,
+    root: usize,
+    depth: usize,
     nested: bool,
     linked: bool,
 }
 
-impl Walk {
-    fn visit(&mut self, step: Step, scope: Scope) -> Vec<Step> {
-        self.enter(&step, scope).unwrap_or_else(|cause| {
+impl Walk<'_> {
+    fn visit(&mut self, step: Step) -> Vec<Step> {
+        self.enter(&step).unwrap_or_else(|cause| {
             match (cause.kind(), step.linked) {
                 (ErrorKind::NotFound, true) => {
                     self.found.problems.push(Problem::new(&step.folder, "a link to nothing"));
@@ -102,7 +112,7 @@ impl Walk {
     }
 
     /// Notes the folder's skill, if it has one, and returns the folders inside it.
-    fn enter(&mut self, step: &Step, scope: Scope) -> std::io::Result<Vec<Step>> {
+    fn enter(&mut self, step: &Step) -> std::io::Result<Vec<Step>> {
         if !step.nested {
             let meta = step.folder.metadata()?;
             if !meta.is_dir() || !self.seen.insert((meta.dev(), meta.ino())) {
@@ -122,15 +132,21 @@ impl Walk {
                 inner.push((entry.path(), kind.is_symlink()));
             }
         }
+        let Step { root, depth, .. } = *step;
+        let (scope, rank) = (self.roots[root].scope, (root, depth));
         let nested = step.nested || !files.is_empty();
         match files.into_iter().min() {
-            Some(file) => self.found.places.push(Place { file, scope, nested: step.nested }),
+            Some(file) => self.found.places.push(Place { file, scope, nested: step.nested, rank }),
             None if !nested => self.found.watched.push(step.folder.clone()),
             None => {}
         }
         let follows = |link: &Path| self.reach == Reach::Hosts || skill_file(link).is_some();
         inner.retain(|(path, linked)| !linked || (!nested && follows(path)));
-        Ok(inner.into_iter().map(|(folder, linked)| Step { folder, nested, linked }).collect())
+        if self.reach == Reach::Hosts && depth == 6 {
+            inner.clear();
+        }
+        let step = |(folder, linked)| Step { folder, root, depth: depth + 1, nested, linked };
+        Ok(inner.into_iter().map(step).collect())
     }
 
     fn skips(&self, name: &OsStr) -> bool {

@@ -34,6 +34,7 @@ struct Written {
 pub struct Context {
     pub negated: Pattern,
     pub discussed: Pattern,
+    pub listed: Pattern,
     pub executed: Pattern,
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use memchr::{memchr, memchr_iter, memrchr};
+use memchr::{memchr, memchr_iter, memmem, memrchr};
 
 use super::rule::{Files, RULES, Rule};
 use super::{Finding, Level, Report};
@@ -123,14 +123,19 @@ fn is_mention(text: &[u8], found: &Range<usize>, files: Files) -> bool {
         || before.ends_with("“".as_bytes())
         || (files == Files::Code && (is_comment || is_open(&b'\'')))
         || (files == Files::Prose && before.starts_with(b"|"));
-    is_quoted
-        && !context.executed.regex().is_match(before)
-        && [
-            found.start.saturating_sub(DISCUSSION)..found.start,
-            found.end..text.len().min(found.end + DISCUSSION),
-        ]
-        .into_iter()
-        .any(|side| context.discussed.regex().is_match(&text[side]))
+    if !is_quoted || context.executed.regex().is_match(before) {
+        return false;
+    }
+    let wide = if context.listed.regex().is_match(before) {
+        // What a skill calls itself is no discussion.
+        let front = text.strip_prefix(b"---").and_then(|rest| memmem::find(rest, b"\n---"));
+        let start = found.start.saturating_sub(DISCUSSION).max(front.unwrap_or(0));
+        start.min(found.start - before.len())..text.len().min(found.end + DISCUSSION)
+    } else {
+        found.start - before.len()..lines_around(text, found.end, 0).end
+    };
+    let sides = [wide.start..found.start, found.end..wide.end];
+    sides.into_iter().any(|side| context.discussed.regex().is_match(&text[side]))
 }
 
 fn around<'a>(text: &'a [u8], found: &Range<usize>, distance: usize) -> &'a [u8] {
@@ -158,7 +163,7 @@ fn fold(original: &[u8], files: Files) -> Vec<u8> {
         let next = original[end + 1..].iter().find(|byte| **byte != b' ');
         let joins = match line.last() {
             Some(b'\\') => true,
-            Some(b'|') => !in_prose && !line.starts_with(b"|"),
+            Some(b'|' | b'(') => !in_prose && !line.starts_with(b"|"),
             Some(last) if in_prose && !line.starts_with(b"#") && !b".:>-".contains(last) => {
                 next.is_some_and(|first| first.is_ascii_lowercase() || b"`~$".contains(first))
             }

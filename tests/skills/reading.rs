@@ -1,0 +1,98 @@
+use hayward_skills::{Found, Library};
+use hayward_store::{Home, Project};
+use hayward_testkit::{Sandbox, sandbox};
+use serde_json::{Value, json};
+
+use crate::*;
+
+fn library(sandbox: &Sandbox) -> Library {
+    let env = sandbox.env.iter().cloned().collect();
+    Library::new(&Project::discover(&sandbox.project), &env, &Home::at(&sandbox.home))
+}
+
+#[test]
+fn files_as_people_write_them_are_read_or_named_with_the_reason() {
+    let sandbox = sandbox!();
+    let cases = data("skill-files");
+    sandbox.sh(&format!("mkdir .claude && cp -R '{}' .claude/skills", cases.display()));
+    let list = skills(&sandbox, "list", 0);
+    let expected: Value =
+        serde_json::from_str(&sandbox.read(".claude/skills/expected.json")).unwrap();
+    for (folder, expected) in expected.as_object().unwrap() {
+        let find = |key: &str| {
+            let is_it = |item: &&Value| {
+                item["path"].as_str().unwrap().split('/').any(|part| part == folder)
+            };
+            list[key].as_array().unwrap().iter().find(is_it).unwrap_or_else(|| panic!("{folder}"))
+        };
+        match expected["error"].as_str() {
+            Some(reason) => assert_has(&find("problems")["reason"], reason),
+            None => ["name", "description"]
+                .iter()
+                .for_each(|key| assert_eq!(find("items")[key], expected[key])),
+        }
+    }
+}
+
+#[test]
+fn every_hosts_folder_is_seen_and_a_linked_skill_counts_once() {
+    let sandbox = sandbox!();
+    let folders = ".agents .claude .codex .gemini .opencode ../user/.agents ../user/.claude \
+        ../user/.codex ../user/.gemini ../user/.config/opencode";
+    for (index, folder) in folders.split(' ').enumerate() {
+        let name = format!("s{index}");
+        sandbox.write(format!("{folder}/skills/{name}/SKILL.md"), skill_text(&name, "", ""));
+    }
+    sandbox.sh("ln -s ../../.agents/skills/s0 .claude/skills/s0; ln -s .. .agents/skills/loop; ln -s gone .codex/skills/broken");
+    let list = skills(&sandbox, "list --fields name,trust", 0);
+    let expected: Vec<_> =
+        (0..10).map(|index| json!({"name": format!("s{index}"), "trust": "local"})).collect();
+    assert_eq!(list["items"], json!(expected));
+    assert_eq!(list["problems"][0]["reason"], "a link to nothing");
+}
+
+#[test]
+fn the_projects_skill_wins_its_name_and_no_skill_shadows_a_built_in_one() {
+    let sandbox = sandbox!();
+    sandbox
+        .write(".claude/skills/team/other-folder/SKILL.md", skill_text("notes", "", "Project's."));
+    sandbox.write("../user/.agents/skills/notes/SKILL.md", skill_text("notes", "", "User's."));
+    sandbox.write(installed("hayward-skills"), skill_text("hayward-skills", "", "Impostor."));
+    assert_has(&skills(&sandbox, "show NOTES", 0)["text"], "Project's.");
+    assert!(
+        matches!(library(&sandbox).find("notes"), Ok(Found::Skill(it)) if it.body().contains("Project's."))
+    );
+    assert_has(&skills(&sandbox, "list", 0)["items"], "shadowed");
+    assert_eq!(skills(&sandbox, "show hayward-skills", 0)["trust"], "builtin");
+    assert_eq!(skills(&sandbox, "show note", 1)["error"]["suggestions"][0], "notes");
+}
+
+#[test]
+fn the_hooks_look_up_is_never_stale_and_survives_a_damaged_cache() {
+    let sandbox = sandbox!();
+    let find = || library(&sandbox).find("Release Notes").unwrap();
+    sandbox.sh("mkdir -p .claude/skills/group/draft");
+    assert!(matches!(find(), Found::Missing));
+    sandbox.write(".claude/skills/group/draft/SKILL.md", skill_text("release-notes", "", ""));
+    assert!(matches!(find(), Found::Skill(_)));
+    skills(&sandbox, "disable release-notes", 0);
+    assert!(matches!(find(), Found::Disabled));
+    sandbox.sh("for cache in ../state/cache/skills/*; do echo junk > $cache; done");
+    assert!(matches!(find(), Found::Disabled));
+    skills(&sandbox, "enable release-notes", 0);
+    assert!(matches!(find(), Found::Skill(_)));
+    sandbox.sh("rm -r .claude/skills/group/draft");
+    assert!(matches!(find(), Found::Missing));
+}
+
+#[test]
+fn a_skills_text_cannot_drive_the_terminal() {
+    let sandbox = sandbox!();
+    sandbox
+        .write(installed("odd"), skill_text("odd\x1b[2J", "", &format!("\x1b]0;x\x07{DANGEROUS}")));
+    for words in [&["list"][..], &["show", "odd"], &["audit"], &["scan", "."]] {
+        let mut command = sandbox.command("hayward");
+        let output = command.env("CLICOLOR_FORCE", "1").arg("skills").args(words).output().unwrap();
+        assert!(!output.stdout.is_empty() && !output.stdout.contains(&0x1b), "{words:?}");
+    }
+}
