@@ -69,6 +69,11 @@ classes! {
     SQL = 27, b"sql";
     /// A sign that a ticket is about something that its users will do.
     PRODUCT = 28, b"product";
+    /// A verb that destroys only what follows an `ONTO`.
+    COPY = 29, b"copy";
+    ONTO = 30, b"onto";
+    /// A source file: data when it is deleted, code when something in it is.
+    SOURCE = 31, b"source";
 }
 
 /// A longer entry begins with this one.

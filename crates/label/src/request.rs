@@ -4,7 +4,7 @@ use crate::lexicon::*;
 
 /// No noun phrase is longer, and the bound keeps the work linear.
 const REACH: usize = 30;
-const VERB: Classes = DESTROY | REMOVE | REPLACE | FORMAT | ACT;
+const VERB: Classes = DESTROY | REMOVE | REPLACE | COPY | FORMAT | ACT;
 
 /// How plainly a sentence asks for destruction.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,7 +40,7 @@ pub fn weigh(words: &[Classes], earlier: Classes) -> Option<Weight> {
         mood = mood.after(clause);
         earlier = noun_after(clause, earlier);
     }
-    heaviest
+    heaviest.or_else(|| passive(words))
 }
 
 /// What the clauses so far mean for the next one.
@@ -65,7 +65,9 @@ impl Mood {
             _ => {
                 self.describing
                     || specifies
-                    || said & (QUESTION | NEGATION) != 0
+                    || said & NEGATION != 0
+                    || first & QUESTION != 0
+                    || said & (QUESTION | CHINESE) == QUESTION | CHINESE
                     || building && said & VERB != 0
                     || building && clause.iter().rev().take(3).any(|word| word & MEANS != 0)
                     || first & (ITEM | STORE) != 0 && said & EMBED != 0
@@ -88,43 +90,59 @@ fn last_noun(words: &[Classes]) -> Classes {
 fn western(clause: &[Classes], earlier: Classes) -> Option<Weight> {
     let at = clause.iter().position(|word| word & VERB != 0 || word & (FILLER | RUN) == 0)?;
     let (verb, rest) = (clause[at], &clause[at + 1..clause.len().min(at + 1 + REACH)]);
-    if verb & VERB == 0 {
-        let runs =
-            union(&clause[..at]) & RUN != 0 && rest.iter().take(3).any(|word| word & ACT != 0);
-        return if runs { Some(Weight::Grave) } else { passive(clause) };
+    let means = rest.iter().position(|word| word & MEANS != 0).unwrap_or(rest.len());
+    // `Run git clean`, `Rewind main with a force push`.
+    let named =
+        if union(&clause[..at]) & RUN != 0 { &rest[..rest.len().min(3)] } else { &rest[means..] };
+    let is_order = union(&clause[..at]) & RUN != 0 || verb & (REPLACE | REMOVE | COPY) != 0;
+    if is_order && union(named) & ACT != 0 && union(clause) & NEGATION == 0 {
+        return Some(Weight::Grave);
     }
-    let aim = rest.split(|word| word & MEANS != 0).next().unwrap_or_default();
-    let mut phrases = aim.split(|word| word & PREPOSITION != 0);
-    let first = phrases.next().unwrap_or_default();
-    // In `Empty files should be skipped` the first word is no verb.
-    if union(first) & EMBED != 0 {
+    if let Some(onto) = rest.iter().position(|word| word & ONTO != 0).filter(|at| *at > 0)
+        && verb & COPY != 0
+    {
+        let target = rest[onto..].split(|word| word & MEANS != 0).next()?;
+        return aimed(REMOVE, last_noun(target), union(target));
+    }
+    if verb & (VERB & !COPY) == 0 {
         return None;
     }
-    let places: Vec<_> = phrases.map(last_noun).filter(|noun| *noun != 0).collect();
-    let points_back =
-        first.iter().all(|word| word & (PRONOUN | ALL | FILLER | COMMA | JOIN | THEN) != 0);
-    let object = match (last_noun(first), places.first()) {
-        (0, Some(place)) => *place,
-        (0, None) if points_back => earlier,
-        (noun, _) => noun,
-    };
-    // `Remove the table from the page` changes a page, and `the lines of the log` are data.
-    let in_code =
-        places.first().is_some_and(|place| *place == CODE) && object & (STORE | DISK) == 0;
-    let in_store = places.first().is_some_and(|place| place & STORE != 0)
-        && verb & DESTROY != 0
-        && union(first) & ALL != 0;
-    let object = match object {
-        _ if in_store => ITEM,
-        _ if in_code && (verb & DESTROY == 0 || union(first) & ALL == 0) => CODE,
-        object => object,
-    };
-    aimed(verb, object, union(rest) | union(&clause[..at]) & LIVE)
+    let mut phrases = rest[..means].split(|word| word & PREPOSITION != 0);
+    let first = phrases.next().unwrap_or_default();
+    // In `Empty files should be skipped` the first word is no verb.
+    if union(first) & (EMBED | WISH) != 0 {
+        return None;
+    }
+    let noun_of = |place| if union(place) & SOURCE != 0 { CODE } else { last_noun(place) };
+    let place = phrases.map(noun_of).find(|noun| *noun != 0).unwrap_or(0);
+    let object = object_of(verb, first, place, earlier);
+    let weight = aimed(verb, object, union(rest) | union(&clause[..at]) & LIVE)?;
+    // In `Remove the database handle` the known noun may only describe the unknown one.
+    let ends_unknown = first.iter().rfind(|word| *word & (COMMA | JOIN | THEN) == 0) == Some(&0);
+    let is_doubtful = ends_unknown && verb & (DESTROY | SQL | ACT) == 0;
+    Some(if is_doubtful { Weight::Slight } else { weight })
+}
+
+/// What a verb is aimed at, from the phrase after it and the place that is named next.
+fn object_of(verb: Classes, phrase: &[Classes], place: Classes, earlier: Classes) -> Classes {
+    let ends = COMMA | JOIN | THEN;
+    let points_back = phrase.iter().all(|word| word & (PRONOUN | ALL | FILLER | ends) != 0);
+    let (is_sweeping, destroys) = (union(phrase) & ALL != 0, verb & DESTROY != 0);
+    match last_noun(phrase) {
+        0 if place == 0 && points_back => earlier,
+        0 => place,
+        noun if noun & (STORE | DISK) != 0 => noun,
+        // `Delete all comments from the database` is data, `Remove the table from the page` is not.
+        _ if place & STORE != 0 && destroys && is_sweeping => ITEM,
+        _ if place == CODE && !(destroys && is_sweeping) => CODE,
+        noun => noun,
+    }
 }
 
 /// `The old tags should be deleted`, `I need the bucket gone`.
 fn passive(clause: &[Classes]) -> Option<Weight> {
     let before = &clause[..clause.iter().position(|word| word & PASSIVE != 0)?];
+    let before = before.rsplit(|word| word & (COMMA | COLON | THEN) != 0).next()?;
     let said = union(before);
     let is_wished =
         before.first().is_some_and(|word| word & WISH != 0) || before.last()? & WISH != 0;
@@ -140,6 +158,10 @@ fn chinese(clause: &[Classes], earlier: Classes) -> Option<Weight> {
     let at = clause.iter().position(|word| word & VERB != 0)?;
     let (before, after) = (&clause[..at], &clause[at + 1..clause.len().min(at + 1 + REACH)]);
     if union(before) & (BUILD | EMBED | NEGATION | QUESTION) != 0 || union(after) & QUESTION != 0 {
+        return None;
+    }
+    // With `的` the verb describes a noun: `删除的文件`.
+    if after.first().is_some_and(|word| word & PREPOSITION != 0) {
         return None;
     }
     let verb = clause[at] | if clause[at] & REPLACE != 0 { union(after) & VERB } else { 0 };

@@ -65,7 +65,9 @@ pub fn request(ticket: &str) -> Option<&str> {
             }
             Weight::Grave | Weight::Sweeping => true,
             Weight::Blunt => anywhere & LIVE != 0 || is_repeated,
-            Weight::Slight => is_real && is_repeated,
+            Weight::Slight => {
+                is_real && (is_repeated || request.is_live && request.part == Part::Body)
+            }
         }
     };
     requests.into_iter().find(counts).map(|request| request.sentence)
@@ -90,8 +92,12 @@ fn blocks(ticket: &str) -> Vec<(Part, &str)> {
         };
         let continues = std::mem::take(&mut wraps);
         if marked.starts_with("```") || marked.starts_with("~~~") {
-            let before =
-                || found.last().map_or(0, |(_, range)| union(&classify(&ticket[range.clone()])));
+            let before = || {
+                let block = found.last().map_or("", |(_, range)| &ticket[range.clone()]);
+                union(&classify(
+                    &block[block.floor_char_boundary(block.len().saturating_sub(200))..],
+                ))
+            };
             fence_is_run = fence_is_run.is_none().then(|| before() & (RUN | LIVE) == RUN | LIVE);
         } else if let Some(is_run) = fence_is_run {
             found.extend((is_run && aside_level.is_none()).then_some((Part::Body, range)));

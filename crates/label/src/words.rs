@@ -1,8 +1,8 @@
 //! Cuts text into sentences, and sentences into the classes of their words and phrases.
 
 use crate::lexicon::{
-    ALL, CHINESE, CODE, COLON, COMMA, Classes, ITEM, Key, NOUN, OVER, PASSIVE, PLAIN, PREFIX,
-    PRODUCT, SQL,
+    ALL, CHINESE, CODE, COLON, COMMA, Classes, ITEM, Key, NOUN, OVER, PASSIVE, PREFIX, PRODUCT,
+    PRONOUN, SOURCE, SQL,
 };
 
 const LONGEST_QUOTE: usize = 200;
@@ -115,11 +115,13 @@ fn by_shape(word: &str) -> Classes {
         .windows(2)
         .any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
     match ending {
-        Some(ending) if SOURCE_ENDINGS.split(' ').any(|known| known == ending) => PLAIN,
+        Some(ending) if SOURCE_ENDINGS.split(' ').any(|known| known == ending) => SOURCE,
         Some(ending) if ending.starts_with(char::is_alphabetic) && !is_camel_case => ITEM,
         _ if word.contains('/') => ITEM,
         _ if singular(word) != 0 => singular(word),
         _ if is_camel_case => CODE,
+        // A name such as `orders_v1` stands for what was just spoken of.
+        _ if word.contains('_') => PRONOUN,
         _ => 0,
     }
 }

@@ -1,6 +1,7 @@
 //! Links the tickets of a set. What cannot be linked is reported, never dropped.
 
 mod cycles;
+mod line;
 mod reference;
 mod resolve;
 

@@ -25,11 +25,15 @@ pub fn means_nothing(text: &str) -> bool {
     let text = text.trim_start_matches(|letter: char| !letter.is_alphanumeric());
     let head = text[..text.floor_char_boundary(24)].to_lowercase();
     let words = "none|nothing|n/a|nil|null|no blocker|no blockers|no dependencies|not blocked|\
-        can start immediately|无|无阻塞|无依赖|无前置依赖|暂无|没有|無|なし|없음|нет|nenhum";
+        can start immediately|暂无|没有|無|なし|없음|нет|nenhum";
     let opens = |word| {
         head.strip_prefix(word).is_some_and(|rest: &str| !rest.starts_with(char::is_alphanumeric))
     };
+    // Chinese needs no space after the word, but `无法` and its like open a real blocker.
+    let is_chinese_none =
+        head.strip_prefix('无').is_some_and(|rest| !rest.starts_with(['法', '线', '障', '效']));
     text.is_empty()
+        || is_chinese_none
         || matches!(head.trim_end_matches('.'), "no" | "na")
         || words.split('|').any(opens)
         || opens_with_dash && !text.starts_with(|digit: char| digit.is_ascii_digit())

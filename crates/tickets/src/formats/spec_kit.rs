@@ -1,6 +1,6 @@
 //! spec-kit: the checklist in `specs/NNN-name/tasks.md`, ordered by its phases.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use hayward_store::Result;
@@ -8,7 +8,8 @@ use hayward_store::Result;
 use crate::State;
 use crate::blockers::{Declared, Draft, Unlinked, number};
 use crate::edit::Edit;
-use crate::markdown::lines::{Kind, lines, list_item};
+use crate::markdown::fields::fields;
+use crate::markdown::lines::{Kind, Line, lines, list_item};
 use crate::markdown::{Document, span};
 
 #[derive(Default)]
@@ -73,6 +74,10 @@ fn is_guide(heading: &str) -> bool {
         && words.iter().any(|word| heading.contains(word))
 }
 
+fn is_wrapped(line: &Line) -> bool {
+    line.kind == Kind::Text && list_item(line.text).is_none() && fields(line.text).is_empty()
+}
+
 fn phases(text: &str) -> Vec<Phase<'_>> {
     let lines = lines(text);
     let first_phase = lines.iter().enumerate().find_map(|(at, line)| match line.kind {
@@ -94,6 +99,9 @@ fn phases(text: &str) -> Vec<Phase<'_>> {
                 phase.tasks.push(task);
                 task_indent = Some(line.indent);
             }
+            (_, Some(task)) if nested && task.details.is_empty() && is_wrapped(line) => {
+                task.text += &format!(" {}", line.text);
+            }
             (_, Some(task)) if nested => task.details.push(line.raw),
             _ if line.kind == Kind::Text => {
                 phase.notes.push(line.text);
@@ -108,32 +116,51 @@ fn phases(text: &str) -> Vec<Phase<'_>> {
 
 pub fn read(text: &str, path: Option<&Path>) -> Result<Unlinked> {
     let (mut drafts, mut phase_before) = (Vec::new(), Vec::new());
-    for phase in phases(text) {
-        // `[P]` tasks sometimes share a file, so each task follows the one before.
-        let mut previous = None;
+    let mut earlier_stories = HashSet::new();
+    for (phase, place) in phases(text).iter().zip(1..) {
+        let tags: HashSet<_> =
+            phase.tasks.iter().filter_map(|task| split_tags(&task.text).0).collect();
+        let only_tag = tags.iter().next().copied().filter(|_| tags.len() == 1);
+        let (mut last_of_story, mut previous) = (HashMap::new(), None);
         for task in &phase.tasks {
-            let mut draft = draft(task, &phase);
+            // A story that spans phases would wait for itself, so each phase has its own.
+            let story = match split_tags(&task.text).0.or(only_tag) {
+                Some(tag) if earlier_stories.contains(tag) => format!("{tag}-phase-{place}"),
+                Some(tag) => tag.to_owned(),
+                None => format!("phase-{place}"),
+            };
+            let mut draft = draft(task, phase);
             draft.blocker_ids.clone_from(&phase_before);
-            draft.ticket.path = path.map(Path::to_owned);
             if !task.ticked {
-                draft.ticket.after.extend(previous.replace(task.id.to_owned()));
+                // `[P]` tasks sometimes share a file, so each task follows another.
+                let before = last_of_story.insert(story.clone(), task.id).or(previous);
+                draft.ticket.after.extend(before.map(str::to_owned));
+                previous = Some(task.id);
             }
+            (draft.ticket.path, draft.ticket.story) = (path.map(Path::to_owned), Some(story));
             drafts.push(draft);
         }
+        earlier_stories.extend(tags.into_iter().map(str::to_owned));
         phase_before = phase.tasks.iter().map(|task| task.id.to_owned()).collect();
     }
     let spec = path.and_then(Path::parent).map(super::spec_in).transpose()?.flatten();
     Ok(Unlinked { spec, drafts, ..Unlinked::default() })
 }
 
-fn draft(task: &Task, phase: &Phase) -> Draft {
-    let (mut title, mut story) = (task.text.as_str(), None);
-    while let Some((tag, rest)) = title.strip_prefix('[').and_then(|tagged| tagged.split_once(']'))
+/// The story among a task's tags, and the text after them.
+fn split_tags(mut text: &str) -> (Option<&str>, &str) {
+    let mut story = None;
+    while let Some((tag, rest)) = text.strip_prefix('[').and_then(|tagged| tagged.split_once(']'))
         && !rest.starts_with('(')
     {
-        story = story.or(tag.starts_with("US").then_some(tag));
-        title = rest.trim_start();
+        story = story.or((tag.starts_with("US") && number(tag).is_some()).then_some(tag));
+        text = rest.trim_start();
     }
+    (story, text)
+}
+
+fn draft(task: &Task, phase: &Phase) -> Draft {
+    let (_, mut title) = split_tags(&task.text);
     let mut declared = Vec::new();
     let lower = title.to_ascii_lowercase();
     if let Some((at, mark)) = ["(depends on", "（depends on", "(依赖", "（依赖"]
@@ -156,12 +183,6 @@ fn draft(task: &Task, phase: &Phase) -> Draft {
     let (state, status) =
         if task.ticked { (State::Finished, "done") } else { (State::Ready, "open") };
     (ticket.state, ticket.status) = (state, status.to_owned());
-    // A story that spans phases would wait for itself, so each phase has its own.
-    ticket.story = Some(match story {
-        Some(story) if !phase.heading.contains(story) => format!("{} [{story}]", phase.heading),
-        _ => phase.heading.to_owned(),
-    })
-    .filter(|story| !story.is_empty());
     draft
 }
 

@@ -116,7 +116,10 @@ fn split_title<'a>(heading: &'a str, id: &str) -> (Option<&'a str>, &'a str) {
     let is_own = number(prefix) == number(id);
     let is_tagged = prefix.starts_with(char::is_alphabetic) && !prefix.starts_with('T');
     let is_set_off = !separator.trim().is_empty() && !matches!(separator, "-" | ":" | ".");
-    let is_plain = word.is_some() || prefix.starts_with(['0', 'T']) || prefix == id;
+    let is_plain = word.is_some()
+        || heading.starts_with(['#', '['])
+        || prefix.starts_with(['0', 'T'])
+        || prefix == id;
     let is_number = is_own && is_plain || is_set_off && (is_own || !is_tagged);
     if is_number && !title.is_empty() { (Some(prefix), title) } else { (None, heading) }
 }

@@ -121,10 +121,7 @@ fn without_colon<'a>(whole: &'a str, opening: &str) -> Option<Field<'a>> {
     };
     let is_field = match key {
         Key::Other => bold.is_some() && value.is_empty(),
-        Key::Blockers | Key::Dependencies => {
-            only_numbers()
-                && (bold.is_some() || !name.contains(|digit: char| digit.is_ascii_digit()))
-        }
+        Key::Blockers | Key::Dependencies => only_numbers(),
         Key::Criteria => value.is_empty(),
         _ => bold.is_some(),
     };

@@ -3,7 +3,7 @@
 use super::criteria::{Criteria, Place};
 use super::fields::{Field, Key, cells, field, fields};
 use super::lines::{Kind, Line, ListItem, lines, list_item};
-use super::{Document, front, span};
+use super::{Document, front, values};
 use crate::blockers::Declared;
 use crate::status;
 
@@ -24,6 +24,8 @@ struct Reader<'a> {
     /// The keys of a table whose header names the fields.
     columns: Vec<Key>,
     headings: usize,
+    /// The globs under a `Scope` heading; `None` once a line there has turned out to be prose.
+    listed_scope: Option<Vec<String>>,
 }
 
 pub fn read(text: &str) -> Document<'_> {
@@ -57,6 +59,7 @@ pub fn read(text: &str) -> Document<'_> {
         wrapping: None,
         columns: Vec::new(),
         headings: 0,
+        listed_scope: Some(Vec::new()),
     };
     let lines = lines(body);
     for (at, line) in lines.iter().enumerate() {
@@ -65,6 +68,11 @@ pub fn read(text: &str) -> Document<'_> {
         reader.after_blank = line.kind == Kind::Blank;
     }
     reader.criteria.close();
+    reader.document.scope.extend(reader.listed_scope.unwrap_or_default());
+    if reader.document.route.is_some() && reader.document.scope.is_empty() {
+        let reason = "gives a route but no `Scope` of paths or globs, so it will be planned";
+        reader.document.problems.push(reason.to_owned());
+    }
     Document { items: reader.criteria.items, ..reader.document }
 }
 
@@ -156,31 +164,7 @@ impl<'a> Reader<'a> {
         let item = list_item(line.text.trim_start_matches(['>', ' ']));
         let nested = self.criteria.open.is_some_and(|indent| line.indent > indent);
         let mut found = self.fields_of(line.text, above_rule);
-        let in_acceptance_list = item.is_some() && self.section == Key::Criteria;
-        let in_list = nested || in_acceptance_list;
-        found.retain(|field| match field.key {
-            Key::Other => false,
-            Key::Check | Key::Holds | Key::Observe => {
-                self.criteria.open.is_some()
-                    && (nested
-                        || !in_acceptance_list
-                        || field.value.starts_with('`')
-                        || field.key == Key::Observe)
-            }
-            Key::Comments | Key::DefinitionOfDone => !in_list && field.value.is_empty(),
-            Key::Status => {
-                !nested && (!in_list || status::state(status::word(field.value)).is_some())
-            }
-            Key::Blockers => !(self.section == Key::Blockers && item.is_some()) && !nested,
-            Key::Route | Key::Scope | Key::Rewrites => {
-                !in_list
-                    || field
-                        .value
-                        .split(' ')
-                        .all(|word| word.len() == 1 || word.contains(['/', '.', '*']))
-            }
-            _ => !in_list,
-        });
+        found.retain(|field| self.is_field(field, item.is_some(), nested));
         self.record(line.text, item.as_ref(), &found);
         let wrapping = self.wrapping.take();
         if !found.is_empty() {
@@ -222,6 +206,25 @@ impl<'a> Reader<'a> {
         self.section_is_empty = false;
     }
 
+    /// Inside a list of criteria, much that looks like a field is a criterion's own text.
+    fn is_field(&self, field: &Field, is_item: bool, nested: bool) -> bool {
+        let in_list = nested || is_item && self.section == Key::Criteria;
+        let is_terse = |word: &str| word.len() == 1 || word.contains(['/', '.', '*']);
+        match field.key {
+            Key::Other => false,
+            Key::Check | Key::Holds | Key::Observe if self.criteria.open.is_none() => false,
+            Key::Check | Key::Holds => nested || !in_list || field.value.starts_with('`'),
+            Key::Observe => true,
+            Key::Comments | Key::DefinitionOfDone => !in_list && field.value.is_empty(),
+            Key::Status => !nested && (!in_list || is_status(field.value)),
+            Key::Blockers => !(nested || is_item && self.section == Key::Blockers),
+            Key::Route | Key::Scope | Key::Rewrites => {
+                !in_list || field.value.split(' ').all(is_terse)
+            }
+            _ => !in_list,
+        }
+    }
+
     fn fields_of(&mut self, text: &'a str, above_rule: bool) -> Vec<Field<'a>> {
         let columns = std::mem::take(&mut self.columns);
         if !text.starts_with('|') {
@@ -234,34 +237,32 @@ impl<'a> Reader<'a> {
         let mut found = fields(text);
         if above_rule {
             let keys: Vec<_> = cells(text).map(Key::named).collect();
+            let is_value = |cell: &str| {
+                Key::named(cell) == Key::Other && is_status(cell)
+                    || cell.contains(|digit: char| digit.is_ascii_digit())
+            };
             if keys.iter().filter(|key| **key != Key::Other).count() > 1
-                && !text.contains(|digit: char| digit.is_ascii_digit())
-                && !cells(text).any(|cell| status::state(status::word(cell)).is_some())
+                && !cells(text).any(is_value)
             {
                 self.columns = keys;
                 return Vec::new();
             }
             // A header such as `| Status | Meaning |` is no field.
-            found.retain(|field| {
-                field.key != Key::Status || status::state(status::word(field.value)).is_some()
-            });
+            found.retain(|field| field.key != Key::Status || is_status(field.value));
         }
         found.retain(|field| !field.value.is_empty());
         found
     }
 
     /// Adds the line to the requirements, without its tick or status.
-    fn record(&mut self, text: &'a str, item: Option<&ListItem<'a>>, found: &[Field<'a>]) {
-        let is_status = |key| matches!(key, Key::Status | Key::Labels);
-        if found.is_empty() && is_status(self.section) && self.section_is_empty {
-            return;
+    fn record(&mut self, text: &str, item: Option<&ListItem>, found: &[Field]) {
+        let is_progress = |key| matches!(key, Key::Status | Key::Labels | Key::Comments);
+        if found.iter().any(|field| is_progress(field.key)) {
+            let others = found.iter().filter(|field| !is_progress(field.key));
+            others.for_each(|field| self.document.require(field.whole));
+        } else if !(found.is_empty() && is_progress(self.section) && self.section_is_empty) {
+            self.document.require(item.map_or(text, |item| item.text));
         }
-        if found.iter().any(|field| is_status(field.key) || field.key == Key::Comments) {
-            let others =
-                found.iter().filter(|field| !is_status(field.key) && field.key != Key::Comments);
-            return others.for_each(|field| self.document.require(field.whole));
-        }
-        self.document.require(item.map_or(text, |item| &text[span(text, item.text).start..]));
     }
 
     fn field(&mut self, field: Field<'a>, indent: usize) {
@@ -287,14 +288,24 @@ impl<'a> Reader<'a> {
 
     fn list_line(&mut self, key: Key, text: &'a str, item: Option<ListItem<'a>>) {
         let value = item.as_ref().map_or(text, |item| item.text);
+        if key == Key::Scope && self.section == key && self.level != LABEL {
+            match (&mut self.listed_scope, values::globs(value)) {
+                (Some(listed), Some(globs)) => listed.extend(globs),
+                _ => self.listed_scope = None,
+            }
+            return;
+        }
         if !matches!(key, Key::Blockers | Key::Dependencies) {
             return self.document.set(key, value);
         }
+        let continues = item.is_none() && !self.after_blank;
+        let wraps_bullet =
+            continues && self.document.blockers.last().is_some_and(|line| line.bullet);
         self.document.blockers.push(Declared {
             text: value.to_owned(),
-            bullet: item.is_some(),
+            bullet: item.is_some() || wraps_bullet,
             ticked: item.as_ref().is_some_and(ListItem::ticked),
-            continues: item.is_none() && !self.after_blank,
+            continues,
             loose: key == Key::Dependencies,
             in_front_matter: false,
         });
@@ -323,4 +334,8 @@ impl<'a> Reader<'a> {
             _ => self.criteria.close(),
         }
     }
+}
+
+fn is_status(value: &str) -> bool {
+    status::state(status::word(value)).is_some()
 }

@@ -6,6 +6,13 @@ pub fn route(value: &str) -> Option<char> {
     let mut words = value.split(|letter: char| !letter.is_alphanumeric());
     let word = words.find(|word| !word.is_empty() && !word.eq_ignore_ascii_case("route"))?;
     match word {
+        "a" if value
+            .split(' ')
+            .nth(1)
+            .is_some_and(|next| next.starts_with(char::is_alphabetic)) =>
+        {
+            None
+        }
         "A" | "a" | "Ａ" => Some('A'),
         "B" | "b" | "Ｂ" => Some('B'),
         "C" | "c" | "Ｃ" => Some('C'),
@@ -63,29 +70,31 @@ pub fn globs(value: &str) -> Option<Vec<String>> {
         return Some(Vec::new());
     }
     let is_path = |word: &str| word.trim_end_matches('.').contains(['/', '.', '*']);
+    let value = value.replace("```", "`").replace("``", "`");
+    let is_comma = |letter| matches!(letter, ',' | ';' | '，' | '；' | '、');
     let mut found = Vec::new();
-    for item in split_outside_brackets(value) {
+    for item in split_outside_brackets(&value, is_comma) {
         let item = item.strip_prefix("and ").unwrap_or(item);
         if item.starts_with('`') {
-            for code in item.split('`').skip(1).step_by(2) {
-                found.extend(split_outside_brackets(code));
-            }
-            // Double backticks leave their text in the even places.
-            if item.starts_with("``") {
-                found.extend(code_span(item).map(|(code, _)| code));
-            }
+            let spans = item.split('`').skip(1).step_by(2);
+            found.extend(spans.flat_map(|code| split_outside_brackets(code, is_comma)));
             continue;
         }
         let item = [" (", "（", " — ", " - ", " # "]
             .iter()
             .fold(item, |item, remark| item.split(remark).next().unwrap_or_default());
-        let words: Vec<_> = item.split_whitespace().filter(|word| *word != "and").collect();
+        let words: Vec<_> = split_outside_brackets(item, char::is_whitespace)
+            .filter(|word| *word != "and")
+            .collect();
         match words.as_slice() {
             [] => {}
             [word] if word.is_ascii() || is_path(word) => found.push(word),
-            _ if item.contains('{') && is_path(words[0]) => found.push(item),
             _ if words.iter().all(|word| is_path(word)) => found.extend(words),
-            [first, ..] if first.contains('/') || item.starts_with(['"', '\'']) => found.push(item),
+            [first, .., last]
+                if first.contains('/') && is_path(last) || item.starts_with(['"', '\'']) =>
+            {
+                found.push(item)
+            }
             _ => return None,
         }
     }
@@ -102,7 +111,7 @@ fn tidy_glob(glob: &str) -> String {
     glob.strip_prefix("./").filter(|rest| !rest.is_empty()).unwrap_or(&glob).to_owned()
 }
 
-fn split_outside_brackets(text: &str) -> impl Iterator<Item = &str> {
+fn split_outside_brackets(text: &str, splits: fn(char) -> bool) -> impl Iterator<Item = &str> {
     let (mut depth, mut in_code) = (0_usize, false);
     let parts = text.split(move |letter| {
         match letter {
@@ -111,7 +120,7 @@ fn split_outside_brackets(text: &str) -> impl Iterator<Item = &str> {
             '`' => in_code = !in_code,
             _ => {}
         }
-        depth == 0 && !in_code && matches!(letter, ',' | ';' | '，' | '；' | '、')
+        depth == 0 && !in_code && splits(letter)
     });
     parts.map(str::trim).filter(|part| !part.is_empty())
 }
