@@ -1,4 +1,4 @@
-//! The three reasons to take a snapshot: a destructive call, an edit, and a checkpoint.
+//! Snapshots of what a destructive call or an edit is about to wipe out.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -15,10 +15,6 @@ use crate::{Kind, MB, Snapshot, Store};
 /// A target of at most so many paths and bytes is copied whole, build output and clean files too.
 /// That is quicker than asking git, and keeps modes that git does not.
 const SMALL_TARGET: (usize, u64) = (60, 2 * MB);
-/// A checkpoint copies a `.git` of at most so many paths and bytes.
-const SMALL_HISTORY: (usize, u64) = (3000, 16 * MB);
-/// An older checkpoint is not reused, so that it does not age out while it is still current.
-const REUSE_MS: u64 = 24 * 3600 * 1000;
 /// SQLite keeps part of a database in files with these endings.
 pub const SQLITE_SIDE_FILES: [&str; 3] = ["-wal", "-shm", "-journal"];
 
@@ -117,9 +113,7 @@ impl Store<'_> {
         }
         survey.entries.retain(|entry| !(whole && entry.path.starts_with(&dot_git)));
         let cap = self.call_cap()?;
-        if survey.entries.iter().map(|entry| entry.size).sum::<u64>() > 8 * MB {
-            self.reuse_last_checkpoint(&mut draft, root);
-        }
+
         draft.add(survey, cap)?;
 
         let changes_refs = call.repository.is_some() || whole || !call.suspects.is_empty();
@@ -134,99 +128,19 @@ impl Store<'_> {
                 if !self.copy_history(&mut draft, &mut state, (cap.files as usize, left))? {
                     draft.skip(dot_git, "it is past the size cap");
                 }
-            } else if !call.commits.is_empty() {
+            } else if changes_refs {
+                state.staged = git.staged_blobs();
+                let doomed = [&call.commits[..], &state.staged].concat();
                 let kept = Vec::from_iter(state.head_commit.clone());
-                state.pack = git.pack(&call.commits, &kept, &mut draft, cap.bytes)?;
+                state.pack = git.pack(&doomed, &kept, &mut draft, cap.bytes)?;
             }
             draft.set_git(&state)?;
         }
         draft.publish()
     }
 
-    /// Saves all in the project that git could not bring back, and returns the snapshot's id. With
-    /// nothing new that is the last checkpoint's.
-    pub fn checkpoint(&self, project: &Project, label: &str) -> Result<String> {
-        Ok(self.checkpoint_from(project, &Origin::now(label))?.id)
-    }
-
-    pub fn checkpoint_from(&self, project: &Project, origin: &Origin) -> Result<Snapshot> {
-        let root = &project.root;
-        if !self.may_checkpoint(root) {
-            let message = format!("{} is or holds a home or shared folder", root.display());
-            return Err(Error::new("NOT_A_PROJECT", message).hint("change to a project's folder"));
-        }
-        let cap = Cap { bytes: self.megabytes("HAYWARD_CHECKPOINT_MAX_MB", 256)?, files: 20_000 };
-        let mut draft = Draft::new(self, Kind::Checkpoint, root, origin)?;
-        // The status takes longest, and needs nothing that is read meanwhile.
-        let (unsaved, last, state) = std::thread::scope(|scope| {
-            let in_git = project.git_common_dir.is_some();
-            let status = in_git.then(|| scope.spawn(|| Unsaved::read(self, root, &[])));
-            let last = self.reuse_last_checkpoint(&mut draft, root);
-            let state = in_git.then(|| self.checkpoint_git(&mut draft, last.as_ref(), cap));
-            let unsaved = status.and_then(|status| status.join().ok()?.ok());
-            (unsaved, last, state)
-        });
-        // Where git cannot say what it has, every file is saved.
-        if unsaved.is_some()
-            && let Some(state) = state
-        {
-            draft.set_git(&state?)?;
-        }
-        let mut survey = Survey::new(self, root, true);
-        survey.irreplaceable(root, unsaved.as_ref());
-        draft.mark(Form::Watched, root);
-        draft.add(survey, cap)?;
-        draft.seal()?;
-        let new = &draft.snapshot;
-        let same = |last: &Snapshot| (last.listing, last.git) == (new.listing, new.git);
-        match last.filter(|last| same(last) && last.created_at + REUSE_MS > new.created_at) {
-            Some(last) => Ok(last),
-            None => draft.publish(),
-        }
-    }
-
-    /// A checkpoint never covers a home folder, or the temporary folder that all programs share.
-    pub fn may_checkpoint(&self, root: &Path) -> bool {
-        let shared = [self.env.path("HOME"), self.env.path("TMPDIR"), Some("/tmp".into())];
-        let mut shared = shared.into_iter().flatten().filter_map(|path| path.canonicalize().ok());
-        let a_users_home =
-            root.parent().is_some_and(|parent| parent == "/home" || parent == "/Users");
-        !a_users_home && !shared.any(|folder| folder.starts_with(root))
-    }
-
-    /// A small history is copied. Of a large one, the commits that no remote has are packed.
-    fn checkpoint_git(
-        &self,
-        draft: &mut Draft,
-        last: Option<&Snapshot>,
-        cap: Cap,
-    ) -> Result<State> {
-        let root = draft.snapshot.project.clone();
-        let git = Git::new(self.env, &root);
-        let mut state = State::read(&git, &mut draft.batch)?;
-        (state.restores_refs, state.has_clean_files) = (true, true);
-        let earlier = last.and_then(|last| self.git_state(last).ok()?);
-        if let Some(folder) = earlier.as_ref().and_then(|earlier| earlier.folder) {
-            let taken_at = last.map_or(0, |last| last.created_at);
-            draft.reuse(self.read_listing(&folder.0, &root).unwrap_or_default(), taken_at);
-        }
-        if root.join(".git").is_dir() && self.copy_history(draft, &mut state, SMALL_HISTORY)? {
-            return Ok(state);
-        }
-        let mut kept = git.remote_tips()?;
-        if kept.is_empty() {
-            draft.skip(root.join(".git"), "the current branch's history is large and on no remote");
-            kept.extend(state.head_commit.clone());
-        }
-        state.pack = match earlier.filter(|earlier| earlier.tips() == state.tips()) {
-            Some(State { pack: Some(pack), .. }) => Some(pack),
-            _ => git.pack(&state.tips(), &kept, draft, cap.bytes)?,
-        };
-        Ok(state)
-    }
-
     /// Copies the whole of `.git` if it has at most so many paths and bytes.
-    fn copy_history(
+    pub(crate) fn copy_history(
         &self,
         draft: &mut Draft,
         state: &mut State,
@@ -241,14 +155,6 @@ impl Store<'_> {
         let folder = draft.add_apart(survey, &state.root)?;
         state.folder = Some(folder);
         Ok(true)
-    }
-
-    /// A checkpoint that cannot be read only costs time here: every file is then read afresh.
-    fn reuse_last_checkpoint(&self, draft: &mut Draft, root: &Path) -> Option<Snapshot> {
-        let handles = self.handles(root).ok()?;
-        let last = handles.iter().find(|handle| handle.kind == Kind::Checkpoint)?.read().ok()?;
-        draft.reuse(self.read_listing(&last.listing.0, root).ok()?, last.created_at);
-        Some(last)
     }
 
     fn call_cap(&self) -> Result<Cap> {

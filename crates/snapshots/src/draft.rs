@@ -12,7 +12,7 @@ use hayward_store::{AtPath, Result, files};
 
 use crate::git::State;
 use crate::listing::{self, Entry, Form};
-use crate::objects::{Batch, open_plain};
+use crate::objects::{Batch, Care, open_plain};
 use crate::record::{Hex, VERSION};
 use crate::survey::Survey;
 use crate::{Kind, MB, Origin, Skipped, Snapshot, Store};
@@ -63,8 +63,13 @@ impl<'a> Draft<'a> {
             git: None,
         };
         let deadline = (kind != Kind::Undo).then(|| Instant::now() + PATIENCE);
-        // An edit is everyday work, which must not wait for the disk any more than the host does.
-        let batch = Batch::new(store, kind != Kind::Edit, deadline);
+        let care = match kind {
+            // Everyday work must not wait for the disk any more than the host does.
+            Kind::Edit => Care::Quick,
+            Kind::Checkpoint => Care::Durable,
+            Kind::Call | Kind::Undo => Care::Verified,
+        };
+        let batch = Batch::new(store, care, deadline);
         let (entries, known) = Default::default();
         Ok(Self { store, _lock: store.share()?, batch, snapshot, entries, known })
     }

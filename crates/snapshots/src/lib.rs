@@ -5,6 +5,7 @@
 //! crash or a full disk leaves a snapshot whole or absent. Undo saves what it replaces first.
 
 mod capture;
+mod checkpoint;
 mod draft;
 mod git;
 mod listing;

@@ -56,23 +56,34 @@ pub fn hash_of(reader: impl Read, deadline: Option<Instant>) -> io::Result<(Hash
     Ok((sink.hasher.finalize(), size))
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Care {
+    /// Does not wait for the disk.
+    Quick,
+    Durable,
+    /// Durable, and counts on no stored object without reading it first.
+    Verified,
+}
+
 /// New objects. They wait under other names until [`Batch::commit`], and go if it never comes.
 pub struct Batch<'a> {
     store: &'a Store<'a>,
-    durable: bool,
+    care: Care,
     deadline: Option<Instant>,
     staged: HashMap<Hash, tempfile::TempPath>,
     pub added_bytes: u64,
 }
 
 impl<'a> Batch<'a> {
-    pub fn new(store: &'a Store<'a>, durable: bool, deadline: Option<Instant>) -> Self {
-        Self { store, durable, deadline, staged: HashMap::new(), added_bytes: 0 }
+    pub fn new(store: &'a Store<'a>, care: Care, deadline: Option<Instant>) -> Self {
+        Self { store, care, deadline, staged: HashMap::new(), added_bytes: 0 }
     }
 
     pub fn holds(&self, hash: &Hash, size: u64) -> bool {
         let usable = |meta: fs::Metadata| {
-            meta.len() == size && (!self.durable || meta.mode() & 0o777 == SYNCED)
+            meta.len() == size
+                && (self.care == Care::Quick || meta.mode() & 0o777 == SYNCED)
+                && (self.care != Care::Verified || self.store.copy_object(hash, io::sink()).is_ok())
         };
         self.staged.contains_key(hash) || self.store.object_path(hash).metadata().is_ok_and(usable)
     }
@@ -97,7 +108,7 @@ impl<'a> Batch<'a> {
 
     pub fn add_stream(&mut self, reader: impl Read) -> Result<(Hash, u64)> {
         let folder = self.store.path("staging");
-        let mode = if self.durable { SYNCED } else { UNSYNCED };
+        let mode = if self.care == Care::Quick { UNSYNCED } else { SYNCED };
         let create =
             |path: &Path| File::options().write(true).create_new(true).mode(mode).open(path);
         let file = in_folder(&folder, || tempfile::Builder::new().make_in(&folder, create))?;
@@ -119,14 +130,14 @@ impl<'a> Batch<'a> {
             return Ok(());
         }
         let folder = self.store.path("objects");
-        if self.durable {
+        if self.care != Care::Quick {
             self.sync_staged().at(self.store.path("staging"))?;
         }
         for (hash, mut staged) in self.staged.drain() {
             in_folder(&folder, || fs::rename(&staged, self.store.object_path(&hash)))?;
             staged.disable_cleanup(true);
         }
-        if self.durable {
+        if self.care != Care::Quick {
             File::open(&folder).and_then(|folder| folder.sync_all()).at(&folder)?;
         }
         Ok(())

@@ -14,6 +14,8 @@ use crate::{Store, in_folder};
 /// Each path's lines of `git ls-files --stage`; a path in conflict has several.
 type Staged = HashMap<PathBuf, Vec<u8>>;
 
+const SUBMODULE: &str = "160000";
+
 pub struct SavedIndex<'a> {
     /// Runs against a copy of the saved index.
     saved: Git<'a>,
@@ -101,6 +103,25 @@ impl Git<'_> {
     fn unstaged_changes(&self) -> Result<Vec<PathBuf>> {
         let diff = ["diff", "--name-only", "-z", "--no-renames", "--ignore-submodules"];
         self.paths(&[&["-c", "diff.autoRefreshIndex=true"], &diff[..], &["--no-ext-diff"]].concat())
+    }
+
+    pub fn staged_blobs(&self) -> Vec<String> {
+        let diff = ["diff-index", "--cached", "--no-renames", "--diff-filter=AMT", "HEAD", "--"];
+        // Before the first commit there is no `HEAD` to compare with.
+        let changes = self.text(&diff).unwrap_or_default();
+        let blob = |line: &str| match line.split(' ').collect::<Vec<_>>()[..] {
+            [_, mode, _, blob, ..] if mode != SUBMODULE => Some(blob.to_owned()),
+            _ => None,
+        };
+        changes.lines().filter_map(blob).collect()
+    }
+
+    /// Files marked `assume-unchanged` or `skip-worktree`, whose edits no status shows.
+    pub fn overlooked_files(&self) -> Result<Vec<PathBuf>> {
+        let tagged = self.run(&["ls-files", "-v", "-z"], b"")?;
+        let marked = fields(&tagged).filter(|line| line[0] == b'S' || line[0].is_ascii_lowercase());
+        let names = marked.filter_map(|line| line.get(2..));
+        Ok(names.map(|name| self.root.join(OsStr::from_bytes(name))).collect())
     }
 
     /// The files in which two commits differ.

@@ -69,12 +69,6 @@ impl<'a> Git<'a> {
     fn text(&self, args: &[&str]) -> Result<String> {
         Ok(String::from_utf8_lossy(&self.run(args, b"")?).trim_end().to_owned())
     }
-
-    /// The hash that the store would give the file as `HEAD` has it.
-    pub fn committed_hash(&self, path: &Path) -> Option<blake3::Hash> {
-        let name = format!("HEAD:{}", path.strip_prefix(self.root).ok()?.to_str()?);
-        Some(blake3::hash(&self.run(&["cat-file", "blob", &name], b"").ok()?))
-    }
 }
 
 /// The fields of git's `-z` output.

@@ -50,7 +50,7 @@ impl RefChanges {
                 Some(current) if *current == tip => {}
                 _ if missing.contains(tip) => changes.lost.push(shown),
                 Some(current) if !rewind.applies(git, name, tip, current) => {
-                    changes.differ.push(shown);
+                    changes.differ.extend(is_rewritten(git, tip, current).then_some(shown));
                 }
                 _ => {
                     tips.insert(name, tip);
@@ -64,8 +64,8 @@ impl RefChanges {
                 || saved.branch.is_none() && saved.head_commit != now.head_commit)
         {
             let current = now.head_commit.as_ref().unwrap_or(tip);
-            changes.head = may_switch && rewind.applies(git, "HEAD", tip, current)
-                || may_switch && rewind == Rewind::Rewritten;
+            changes.head = may_switch
+                && (rewind == Rewind::Rewritten || rewind.applies(git, "HEAD", tip, current));
             let list = if changes.head { &mut changes.restored } else { &mut changes.differ };
             list.push("HEAD".into());
         }
@@ -135,14 +135,18 @@ impl Rewind {
                 message.is_empty() || moves.iter().any(|start| message.starts_with(start))
             })
         };
-        let rewritten = || git.text(&["merge-base", "--is-ancestor", saved, current]).is_err();
+
         match self {
             Rewind::None => false,
             Rewind::Resets => was_reset(),
-            Rewind::Rewritten => rewritten() || was_reset(),
+            Rewind::Rewritten => is_rewritten(git, saved, current) || was_reset(),
             Rewind::All => true,
         }
     }
+}
+
+fn is_rewritten(git: &Git, saved: &str, current: &str) -> bool {
+    git.text(&["merge-base", "--is-ancestor", saved, current]).is_err()
 }
 
 fn describe(name: &str) -> String {

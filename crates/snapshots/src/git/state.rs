@@ -2,10 +2,10 @@
 
 use std::fs::{self, File};
 use std::io::{ErrorKind, Read, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
-use hayward_store::{AtPath, Result};
+use hayward_store::{AtPath, Project, Result};
 use serde::{Deserialize, Serialize};
 
 use super::Git;
@@ -28,7 +28,11 @@ pub struct State {
     /// Commits and messages, newest first.
     pub stashes: Vec<(String, String)>,
     pub index: Option<Hex>,
-    /// A git pack of commits that exist nowhere else.
+    /// The blobs that are staged and not committed. Once unstaged, git may drop them.
+    pub staged: Vec<String>,
+    /// Whether the index tells git to overlook edits to some files.
+    pub overlooks: bool,
+    /// A git pack of objects that exist nowhere else.
     pub pack: Option<Hex>,
     /// The listing of a copy of the whole `.git`.
     pub folder: Option<Hex>,
@@ -83,10 +87,11 @@ impl State {
         Ok(state)
     }
 
+    /// The objects from which all that is saved can be reached.
     pub fn tips(&self) -> Vec<String> {
         let refs = self.refs.iter().map(|(_, tip)| tip);
         let stashes = self.stashes.iter().map(|(commit, _)| commit);
-        refs.chain(stashes).chain(&self.head_commit).cloned().collect()
+        refs.chain(stashes).chain(&self.head_commit).chain(&self.staged).cloned().collect()
     }
 }
 
@@ -178,11 +183,10 @@ impl Store<'_> {
     }
 
     /// The hash of a file's content in `HEAD`, to compare with what a session's edit replaced.
-    pub fn committed_hash(
-        &self,
-        root: &std::path::Path,
-        path: &std::path::Path,
-    ) -> Option<blake3::Hash> {
-        Git::new(self.env, root).committed_hash(path)
+    pub fn committed_hash(&self, path: &Path) -> Option<blake3::Hash> {
+        let root = Project::discover(path.parent()?).root;
+        let name = format!("HEAD:{}", path.strip_prefix(&root).ok()?.to_str()?);
+        let content = Git::new(self.env, &root).run(&["cat-file", "blob", &name], b"").ok()?;
+        Some(blake3::hash(&content))
     }
 }

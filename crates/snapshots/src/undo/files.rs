@@ -52,7 +52,7 @@ pub fn compare(entry: &Entry, taken_at: u64) -> Now {
 pub fn write(store: &Store, entry: &Entry, at: u64) -> Result<()> {
     let path = &entry.path;
     let parent = path.parent().unwrap_or(path);
-    let is_folder = path.symlink_metadata().is_ok_and(|meta| meta.is_dir());
+    let is_folder = is_real_folder(path);
     let Some(hash) = entry.hash else {
         return match entry.form {
             Form::Absent => remove(path),
@@ -105,4 +105,8 @@ pub fn journals(store: &Store, entry: &Entry) -> Vec<PathBuf> {
     };
     let beside = SQLITE_SIDE_FILES.into_iter().map(|ending| side_file(&entry.path, ending));
     beside.filter(|path| path.is_file() && is_database().is_some()).collect()
+}
+
+pub fn is_real_folder(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|meta| meta.is_dir())
 }

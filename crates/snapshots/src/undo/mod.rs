@@ -2,6 +2,7 @@
 
 mod files;
 mod later;
+mod repository;
 mod restore;
 
 use std::collections::HashSet;
@@ -46,7 +47,8 @@ impl Store<'_> {
         let handles = self.list(project, cwd)?;
         let mut only_differs = None;
         for kind in [Kind::Call, Kind::Checkpoint] {
-            for snapshot in not_undone(&handles, kind)? {
+            for snapshot in not_undone(&handles, kind).take(LOOK_BACK) {
+                let snapshot = snapshot?;
                 let later = later::LaterWork::since(self, &snapshot, &handles)?;
                 let ran = later.call_has_ended();
                 let undone = restore::restore(self, snapshot, &[], Some(later))?;
@@ -70,30 +72,32 @@ impl Store<'_> {
     }
 }
 
-/// The newest snapshots of a kind that no undo has restored yet.
-fn not_undone(handles: &[Handle], kind: Kind) -> Result<Vec<Snapshot>> {
-    let (mut undone_ids, mut undone_content, mut due) =
-        (HashSet::new(), HashSet::new(), Vec::new());
-    for handle in handles.iter().filter(|handle| [kind, Kind::Undo].contains(&handle.kind)) {
-        let snapshot = handle.read()?;
-        if handle.kind == Kind::Undo {
+/// The snapshots of a kind that no undo has restored yet, newest first. Each is read only when its
+/// turn comes, so an old damaged one is in nobody's way.
+fn not_undone(handles: &[Handle], kind: Kind) -> impl Iterator<Item = Result<Snapshot>> {
+    let (mut undone_ids, mut undone_content) = (HashSet::new(), HashSet::new());
+    let wanted = handles.iter().filter(move |handle| [kind, Kind::Undo].contains(&handle.kind));
+    wanted.filter_map(move |handle| {
+        let snapshot = match handle.read() {
+            Ok(snapshot) => snapshot,
+            failed => return Some(failed),
+        };
+        let (content, undone) =
+            ((snapshot.listing, snapshot.label.clone()), undone_ids.contains(&snapshot.id));
+        match snapshot.kind {
             // An undo that was itself undone counts for nothing.
-            if !undone_ids.contains(&snapshot.id) {
-                undone_ids.extend(snapshot.undoes);
+            Kind::Undo if !undone => undone_ids.extend(snapshot.undoes),
+            Kind::Undo => {}
+            // What went missing before the last checkpoint that was restored is not asked for.
+            Kind::Checkpoint if undone_content.is_empty() => {
+                undone_content.extend(undone.then_some(content));
+                return Some(Ok(snapshot));
             }
-        } else if undone_ids.contains(&snapshot.id) {
+            Kind::Checkpoint => {}
             // A call that is refused and then approved has two snapshots of the same thing.
-            undone_content.insert((snapshot.listing, snapshot.label.clone()));
-            if kind == Kind::Checkpoint {
-                due.push(snapshot);
-                break;
-            }
-        } else if !undone_content.contains(&(snapshot.listing, snapshot.label.clone())) {
-            due.push(snapshot);
+            _ if undone => drop(undone_content.insert(content)),
+            _ => return (!undone_content.contains(&content)).then_some(Ok(snapshot)),
         }
-        if due.len() == LOOK_BACK {
-            break;
-        }
-    }
-    Ok(due)
+        None
+    })
 }

@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use hayward_store::{Error, Result};
 
 use super::Undone;
-use super::files::{self, Now};
+use super::files::{self, Now, is_real_folder};
 use super::later::LaterWork;
 use crate::draft::Draft;
-use crate::git::{Git, RefChanges, Rewind, SavedIndex, State};
+use crate::git::State;
 use crate::listing::{Entry, Form};
 use crate::record::shown;
-use crate::session::millis;
+
 use crate::{Kind, Origin, Skipped, Snapshot, Store};
 
 /// With `later`, as in a bare undo, only what the call itself changed is replaced.
@@ -43,8 +43,10 @@ pub fn restore(
     job.check_paths(state.as_ref())?;
     if let Some(state) = &state {
         job.restore_history(state)?;
-        if let Err(cause) = job.restore_git(state) {
-            job.fail(&state.root.join(".git"), cause);
+        match job.restore_git(state) {
+            // The files can still come back.
+            Err(cause) if cause.code == "GIT_FAILED" => job.fail(&state.root.join(".git"), cause),
+            done => done?,
         }
     }
     let wanted: Vec<_> = entries.iter().filter(|entry| !is_mark(entry)).collect();
@@ -53,15 +55,15 @@ pub fn restore(
     Ok(job.undone)
 }
 
-struct Job<'a> {
-    store: &'a Store<'a>,
-    only: &'a [PathBuf],
-    later: Option<LaterWork>,
+pub struct Job<'a> {
+    pub store: &'a Store<'a>,
+    pub only: &'a [PathBuf],
+    pub later: Option<LaterWork>,
     marks: HashMap<&'a Path, Form>,
-    listed: HashSet<&'a Path>,
+    pub listed: HashSet<&'a Path>,
     /// The snapshot of what this undo replaces.
-    draft: Draft<'a>,
-    undone: Undone,
+    pub draft: Draft<'a>,
+    pub undone: Undone,
 }
 
 impl Job<'_> {
@@ -74,30 +76,30 @@ impl Job<'_> {
         self.only.iter().find(|path| !held(path)).map_or(Ok(()), |path| Err(self.not_held(path)))
     }
 
-    fn not_held(&self, path: &Path) -> Error {
+    pub fn not_held(&self, path: &Path) -> Error {
         let id = &self.undone.snapshot.id;
         Error::new("NOT_IN_SNAPSHOT", format!("snapshot {id} does not hold {}", self.shown(path)))
             .hint(format!("run `hayward snapshots show {id}`"))
     }
 
-    fn shown(&self, path: &Path) -> String {
+    pub fn shown(&self, path: &Path) -> String {
         shown(path, &self.undone.snapshot.project)
     }
 
-    fn fail(&mut self, path: &Path, reason: impl ToString) {
+    pub fn fail(&mut self, path: &Path, reason: impl ToString) {
         self.undone.failed.push(Skipped::new(path, &self.undone.snapshot.project, reason));
     }
 
-    fn asked_for(&self, path: &Path) -> bool {
+    pub fn asked_for(&self, path: &Path) -> bool {
         self.only.is_empty() || self.only.iter().any(|only| path.starts_with(only))
     }
 
-    fn mark_over(&self, path: &Path) -> Option<Form> {
+    pub fn mark_over(&self, path: &Path) -> Option<Form> {
         path.ancestors().filter_map(|above| self.marks.get(above).copied()).min()
     }
 
     /// Whether a path that differs from the snapshot may be replaced.
-    fn may_replace(&self, path: &Path) -> bool {
+    pub fn may_replace(&self, path: &Path) -> bool {
         self.later.as_ref().is_none_or(|later| {
             (self.mark_over(path) == Some(Form::Covered) || later.call_has_ended())
                 && !later.includes(path)
@@ -155,13 +157,13 @@ impl Job<'_> {
     }
 
     /// Nothing is touched until what it replaces is on disk.
-    fn save(&mut self, paths: &[PathBuf]) -> Result<()> {
+    pub fn save(&mut self, paths: &[PathBuf]) -> Result<()> {
         self.draft.add_exactly(self.store, paths)?;
         self.undone.saved_as = Some(self.draft.publish()?.id);
         Ok(())
     }
 
-    fn write(&mut self, due: &[Entry], report: bool) -> Result<()> {
+    pub fn write(&mut self, due: &[Entry], report: bool) -> Result<()> {
         if due.is_empty() {
             return Ok(());
         }
@@ -192,177 +194,4 @@ impl Job<'_> {
         }
         Ok(())
     }
-
-    /// Brings back `.git` where it is gone or is another one, and else the objects that it lacks.
-    fn restore_history(&mut self, state: &State) -> Result<()> {
-        let (git, dot_git) = (Git::new(self.store.env, &state.root), state.root.join(".git"));
-        let missing = git.missing(&state.tips());
-        if let Some(pack) = state.pack
-            && missing.as_ref().is_ok_and(|missing| !missing.is_empty())
-        {
-            git.unpack(self.store, &pack)?;
-        }
-        let Some(folder) = state.folder.filter(|_| self.asked_for(&dot_git) || missing.is_err())
-        else {
-            return Ok(());
-        };
-        let Snapshot { created_at, kind, .. } = self.undone.snapshot;
-        let born = dot_git.metadata().and_then(|meta| meta.created()).map_or(0, millis);
-        let made_anew =
-            born > created_at && kind == Kind::Call && self.may_replace(&dot_git.join("HEAD"));
-        let whole = missing.is_err() || made_anew;
-        if !whole && missing.is_ok_and(|missing| missing.is_empty()) {
-            return Ok(());
-        }
-        let mut entries = self.store.read_listing(&folder.0, &state.root)?;
-        let objects = dot_git.join("objects");
-        entries.retain(|entry| match files::compare(entry, created_at) {
-            Now::Same => false,
-            _ => whole || entry.path.starts_with(&objects),
-        });
-        if whole && !entries.is_empty() {
-            self.undone.restored.push(self.shown(&dot_git) + "/");
-        }
-        self.write(&entries, false)
-    }
-
-    fn restore_git(&mut self, saved: &State) -> Result<()> {
-        let git = Git::new(self.store.env, &saved.root);
-        if !saved.root.join(".git").exists() {
-            let reason =
-                "it is gone, and was too large to copy: clone it again, then repeat this undo";
-            return Err(Error::new("GIT_FAILED", reason));
-        }
-        let (now, missing) = (State::read_refs(&git)?, git.missing(&saved.tips())?);
-        let refs = self.plan_refs(&git, saved, &now, &missing);
-        let between = |old: &Option<String>, new: &Option<String>| match (old, new) {
-            (Some(old), Some(new)) if old != new && !missing.contains(old) => {
-                git.changed_between(old, new).map(HashSet::from_iter)
-            }
-            _ => Ok(HashSet::<PathBuf>::new()),
-        };
-        // Where HEAD moves, the files that differ go with it, as in a checkout.
-        let mut carried = between(&refs.head_commit, &now.head_commit)?;
-        if !carried.is_empty() {
-            let unsaved: HashSet<_> = git.unsaved_files()?.into_iter().collect();
-            carried.retain(|path| !path.ancestors().any(|above| unsaved.contains(above)));
-        }
-        let committed_since = between(&saved.head_commit, &refs.head_commit)?;
-
-        let index =
-            saved.index.map(|index| SavedIndex::open(self.store, &git, &index)).transpose()?;
-        let (mut check_out, mut extra, mut stage) = (Vec::new(), Vec::new(), Vec::new());
-        if let Some(index) = &index {
-            self.check_tracked(index)?;
-            if saved.has_clean_files || !carried.is_empty() {
-                check_out = index.changed_files()?;
-                check_out.retain(|path| self.wants_clean(path, saved, &carried, &committed_since));
-            }
-            let gone = carried.iter().filter(|path| !index.tracks(path));
-            let gone = gone.filter(|path| !self.listed.contains(&***path) && !is_real_folder(path));
-            extra.extend(gone.map(|path| Entry::bare(Form::Absent, path.clone())));
-            stage = index.restaged()?;
-            stage.retain(|path| {
-                let hit = match (&self.later, self.mark_over(path)) {
-                    (None, Some(_)) => {
-                        self.undone.snapshot.kind != Kind::Call || saved.restores_refs
-                    }
-                    (Some(_), Some(Form::Covered)) => saved.restores_refs && self.may_replace(path),
-                    _ => false,
-                };
-                carried.contains(path)
-                    || hit && self.asked_for(path) && !committed_since.contains(path)
-            });
-        }
-
-        if !(refs.restored.is_empty() && check_out.is_empty() && stage.is_empty()) {
-            let mut before = State::read(&git, &mut self.draft.batch)?;
-            before.restores_refs = true;
-            self.draft.set_git(&before)?;
-            stage.iter().for_each(|path| self.draft.mark(Form::Covered, path));
-            let in_the_way = check_out.iter().map(|path| obstacle(path, &saved.root).to_owned());
-            self.save(&in_the_way.collect::<Vec<_>>())?;
-            refs.apply(&git, saved)?;
-        }
-        self.undone.restored.extend(refs.restored);
-        self.undone.differ.extend(refs.differ);
-        for name in refs.lost {
-            self.fail(Path::new(&name), "its commits are gone");
-        }
-        self.write(&extra, true)?;
-        let Some(index) = index else { return Ok(()) };
-        if !check_out.is_empty() {
-            index.check_out(&check_out)?;
-            let names: Vec<_> = check_out.iter().map(|path| self.shown(path)).collect();
-            self.undone.restored.extend(names);
-        }
-        if !stage.is_empty() {
-            index.stage(&stage)?;
-            self.undone.restored.push("the index".into());
-        }
-        Ok(())
-    }
-
-    fn plan_refs(&self, git: &Git, saved: &State, now: &State, missing: &[String]) -> RefChanges {
-        if !saved.restores_refs || !self.only.is_empty() {
-            return RefChanges::plan(git, now, now, Rewind::None, false, missing);
-        }
-        let rewind = match (self.undone.snapshot.kind, &self.later) {
-            (Kind::Undo, _) => Rewind::All,
-            (_, None) => Rewind::Rewritten,
-            (Kind::Call, Some(_)) => Rewind::Resets,
-            _ => Rewind::None,
-        };
-        let switched_later =
-            self.later.as_ref().is_some_and(|later| later.includes(&git.folder().join("HEAD")));
-        RefChanges::plan(git, saved, now, rewind, !switched_later, missing)
-    }
-
-    /// A path that was asked for must be in the snapshot or in its index.
-    fn check_tracked(&self, index: &SavedIndex) -> Result<()> {
-        let held = |path: &&PathBuf| {
-            index.tracks_within(path) || self.listed.iter().any(|listed| listed.starts_with(path))
-        };
-        self.only.iter().find(|path| !held(path)).map_or(Ok(()), |path| Err(self.not_held(path)))
-    }
-
-    /// Whether to check out a file that was clean then, and is missing or different now.
-    fn wants_clean(
-        &mut self,
-        path: &Path,
-        saved: &State,
-        carried: &HashSet<PathBuf>,
-        committed_since: &HashSet<PathBuf>,
-    ) -> bool {
-        if self.listed.contains(path) || !self.asked_for(path) {
-            return false;
-        }
-        if carried.contains(path) {
-            return true;
-        }
-        let Some(mark) = self.mark_over(path).filter(|_| saved.has_clean_files) else {
-            return false;
-        };
-        // What a commit has changed since is no loss.
-        if self.later.is_some() && mark == Form::Watched && committed_since.contains(path) {
-            return false;
-        }
-        let obstacle = obstacle(path, &saved.root);
-        let wanted = obstacle.symlink_metadata().is_err() || self.may_replace(obstacle);
-        if !wanted {
-            self.undone.differ.push(self.shown(path));
-        }
-        wanted
-    }
-}
-
-fn is_real_folder(path: &Path) -> bool {
-    path.symlink_metadata().is_ok_and(|meta| meta.is_dir())
-}
-
-/// What a checkout of `path` replaces: a file that stands where a folder must be, or else itself.
-fn obstacle<'a>(path: &'a Path, root: &Path) -> &'a Path {
-    let above = path.ancestors().skip(1).take_while(|above| *above != root);
-    let in_the_way = |above: &&Path| above.symlink_metadata().is_ok_and(|meta| !meta.is_dir());
-    above.filter(in_the_way).last().unwrap_or(path)
 }
