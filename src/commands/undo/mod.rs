@@ -1,5 +1,7 @@
 //! The way back, and the person's say: `undo`, `snapshots`, `approve` and `allow`.
 
+mod allow;
+mod approve;
 mod restore;
 mod snapshots;
 
@@ -16,6 +18,10 @@ pub enum Command {
     /// List, inspect and prune the snapshots that `undo` restores
     #[command(subcommand, after_help = snapshots::EXAMPLES)]
     Snapshots(snapshots::Command),
+    Approve(approve::Args),
+    /// Let a destructive command or path through for good
+    #[command(subcommand, after_help = allow::EXAMPLES)]
+    Allow(allow::Command),
 }
 
 impl Command {
@@ -23,6 +29,8 @@ impl Command {
         match self {
             Self::Undo(args) => args.run(context),
             Self::Snapshots(command) => command.run(context),
+            Self::Approve(args) => args.run(context),
+            Self::Allow(command) => command.run(context),
         }
     }
 }
