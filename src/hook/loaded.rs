@@ -30,6 +30,13 @@ pub fn mark(hook: &Hook) -> Mark {
 pub fn change<T>(hook: &Hook, work: impl FnOnce(&mut Session) -> T) -> Result<T> {
     reader(hook, hook.subagent()).change(&hook.home, |session| {
         session.project = hook.rules_project().id();
+        let transcript_end = hook.event.transcript_end();
+        if let Some(compacted) = hook.event.compacted_since(session.transcript_read) {
+            session.transcript_read = transcript_end;
+            if compacted {
+                session.forget();
+            }
+        }
         session.end_turns(|mark| {
             let ended = hook.event.turn_ended_since(mark.transcript_end);
             ended.unwrap_or_else(|| now_ms().abs_diff(mark.at) >= HOLD_MS)
@@ -57,12 +64,11 @@ pub fn subagent_started(hook: &Hook, Subagent { id, kind }: Subagent) -> Result<
     })
 }
 
-/// A prompt comes from the user's own agent, even if the end of a subagent was never reported.
-pub fn no_subagent_at_work(hook: &Hook) -> Result<()> {
-    reader(hook, None).change_if_known(&hook.home, |session| session.subagents.clear())
-}
-
 pub fn prompted(hook: &Hook, text: &str) -> Result<()> {
+    // The end of a subagent that was cancelled is never reported.
+    if hook.event.prompt_ends_subagents() {
+        reader(hook, None).change_if_known(&hook.home, |session| session.subagents.clear())?;
+    }
     end_turn(hook)?;
     let typed = hook.event.skills_typed(text).into_iter().filter(|_| !hook.is_subagent());
     let loadings: Vec<_> = typed.map(|name| Loading::Named(name.to_owned())).collect();
@@ -72,6 +78,8 @@ pub fn prompted(hook: &Hook, text: &str) -> Result<()> {
 /// A call that nothing stopped is about to run.
 pub fn call_starts(hook: &Hook, call: &Call) -> Result<()> {
     if let Some(subagent) = hook.event.subagent_during(call) {
+        // An earlier subagent with the very same task had the same id.
+        reader(hook, Some(&subagent)).change_if_known(&hook.home, Session::forget)?;
         subagent_started(hook, subagent)?;
     }
     note_loads(hook, &loadings(hook, call), Source::ToolCall)

@@ -106,9 +106,6 @@ fn before_tool(hook: &Hook, call: &Call, payload: &str) -> Reply {
 }
 
 fn at_prompt(hook: &Hook, text: &str) -> Reply {
-    if hook.event.host == Host::Gemini {
-        attempt(hook, || loaded::no_subagent_at_work(hook));
-    }
     attempt(hook, || loaded::prompted(hook, text));
     let parts = [
         attempt(hook, || guard::prompt(hook, text)),

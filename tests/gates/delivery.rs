@@ -40,6 +40,16 @@ fn a_turn_is_held_by_time_only_where_the_transcript_cannot_be_read() {
 }
 
 #[test]
+fn a_second_subagent_with_the_same_task_starts_with_nothing() {
+    let sandbox = project(&[RULE]);
+    let parent = Agent::new(&sandbox, "gemini");
+    for _ in 0..2 {
+        assert_eq!(skills_in(parent.spawn("helper").shell("one")), "a");
+        parent.prompt("Again.");
+    }
+}
+
+#[test]
 fn a_typed_name_loads_at_once() {
     let sandbox = project(&[RULE]);
     for host in HOSTS {

@@ -3,7 +3,11 @@
 use hayward_testkit::{Sandbox, rig, sandbox};
 use serde_json::{Value, json};
 
-on_each_host!(no_call_of_the_turn_runs_and_the_retry_does, a_subagent_is_gated_itself);
+on_each_host!(
+    no_call_of_the_turn_runs_and_the_retry_does,
+    a_subagent_is_gated_itself,
+    a_long_skill_arrives_in_parts_that_the_host_does_not_cut
+);
 
 const REQUIRED: &str = "HAYWARD_SKILL_REQUIRED";
 
@@ -40,6 +44,17 @@ fn no_call_of_the_turn_runs_and_the_retry_does(host: &str) {
     let sent = rig::host(&sandbox, host, turns).run().expect_exit(0).sent_for(1);
     assert_eq!(made(&sandbox), " retry");
     assert_eq!([sent.matches(REQUIRED).count(), sent.matches(&skill).count()], [3, 1]);
+}
+
+fn a_long_skill_arrives_in_parts_that_the_host_does_not_cut(host: &str) {
+    let (sandbox, short) = gated(host);
+    let steps: Vec<_> = (0..4200).map(|n| format!("Longer step {n:04}, 第{n}步.")).collect();
+    sandbox.write(".agents/skills/method/SKILL.md", short + &steps.join("\n"));
+    let run = rig::host(&sandbox, host, json!(vec![touch("retry.made"); 6])).run().expect_exit(0);
+    assert_eq!(made(&sandbox), " retry");
+    let sent: Vec<_> = run.requests.iter().map(rig::Request::text).collect();
+    let lines: std::collections::HashSet<_> = sent.iter().flat_map(|text| text.lines()).collect();
+    assert_eq!(steps.iter().find(|step| !lines.contains(step.as_str())), None);
 }
 
 #[test]
@@ -101,7 +116,6 @@ fn a_subagent_is_gated_itself(host: &str) {
     assert!(run.sent_for(4).contains(&skill));
 }
 
-/// Gemini CLI gives no sign of an automatic compaction.
 mod the_gate_fires_again_after_compaction {
     use super::*;
 
@@ -137,5 +151,23 @@ mod the_gate_fires_again_after_compaction {
     #[test]
     fn opencode() {
         check("opencode", 199_000);
+    }
+
+    /// It compacts only what came before the last prompt.
+    #[test]
+    fn gemini() {
+        let (sandbox, skill) = gated("gemini");
+        let turns = json!([touch("refused.made"), touch("before.made")]);
+        let first = rig::host(&sandbox, "gemini", turns).run().expect_exit(0);
+        let turns = json!([
+            {"calls": [{"shell": "touch resumed.made"}], "input_tokens": 900_000},
+            touch("refused-again.made"),
+            touch("after.made"),
+            {"text": "<state_snapshot>Work.</state_snapshot>", "side": true, "repeat": true},
+        ]);
+        let resumed = rig::host(&sandbox, "gemini", turns).args(["--resume", &first.session()]);
+        let run = resumed.run().expect_exit(0);
+        assert_eq!(made(&sandbox), " after before resumed");
+        assert!(!run.sent_for(1).contains(&skill) && run.sent_for(2).contains(&skill));
     }
 }

@@ -23,11 +23,10 @@ pub fn wraps(outer: &Command, inner: &Command) -> bool {
     }
 }
 
-/// A word of the command as a path on this machine, if it can be known.
+/// A word of the command as a path on this machine. A part that cannot be known stays a hole.
 pub fn path(command: &Command, word: &str, start: &Path) -> Option<PathBuf> {
     let path = hayward_shell::join_path(&command.cwd, word);
-    (command.place == Place::Here && !path.starts_with(hayward_shell::HOLE))
-        .then(|| start.join(path))
+    (command.place == Place::Here).then(|| start.join(path))
 }
 
 /// The files that a command plainly writes, edits or removes.

@@ -35,6 +35,8 @@ pub struct Session {
     pub loads: Vec<Load>,
     /// The id and type of each subagent at work, on hosts whose events do not name them.
     pub subagents: Vec<(String, Option<String>)>,
+    /// How much of the transcript has been searched for a compaction, where no event tells of one.
+    pub transcript_read: u64,
     refused: Vec<String>,
 }
 

@@ -2,15 +2,17 @@
 
 mod fired;
 pub(crate) mod patch;
+mod quirks;
 pub(crate) mod wire;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use hayward_store::{Env, Error, Result};
+use hayward_store::{Error, Result};
 
 use crate::{Host, claude, codex, gemini, opencode};
 
 pub use fired::{last_fired, mark_fired};
+pub(crate) use quirks::lines_since;
 
 /// The `additionalContextLimit`, in tokens, under which Codex passes a whole refusal on.
 pub const CODEX_CONTEXT_LIMIT: u32 = 20_000;
@@ -182,92 +184,6 @@ impl Event {
         }
         Some(body.to_string())
     }
-
-    /// Only Claude Code puts an `ask` to the user. The others run the call or hang.
-    pub fn can_ask(&self) -> bool {
-        self.host == Host::Claude && !self.guest
-    }
-
-    /// Gemini CLI passes on the reasons of all hooks that refuse a call; the others may pick one.
-    pub fn joins_refusals(&self) -> bool {
-        self.host == Host::Gemini
-    }
-
-    /// Whether a subagent's events say so themselves, rather than being known from earlier ones.
-    pub fn names_subagents(&self) -> bool {
-        matches!(self.host, Host::Claude | Host::Codex)
-    }
-
-    /// On Gemini CLI, all events between the start and the end of this call are a subagent's.
-    pub fn subagent_during(&self, call: &Call) -> Option<Subagent> {
-        let (Host::Gemini, Action::Spawn(kind)) = (self.host, &call.action) else { return None };
-        let id = blake3::hash(call.input.as_bytes()).to_hex()[..16].to_owned();
-        Some(Subagent { id, kind: kind.clone() })
-    }
-
-    /// The names in a prompt for which the host itself loads a skill: `$name` anywhere on Codex,
-    /// and `/name` at the start on the others.
-    pub fn skills_typed<'a>(&self, prompt: &'a str) -> Vec<&'a str> {
-        const MOST: usize = 16;
-        let (sign, words) = if self.host == Host::Codex { ('$', usize::MAX) } else { ('/', 1) };
-        let signed = prompt.split_whitespace().take(words);
-        let signed =
-            signed.filter_map(|word| word.trim_start_matches(['(', '[']).strip_prefix(sign));
-        let in_name = |c: char| c.is_alphanumeric() || "-_./".contains(c);
-        let names = signed.filter_map(|word| word.split(|c| !in_name(c)).next());
-        let names = names.map(|name| name.trim_end_matches('.'));
-        // `/usr/bin` is a path and `$HOME` a variable.
-        let is_name = |name: &&str| {
-            !name.contains('/') && name.chars().any(|c| c.is_alphabetic() && !c.is_uppercase())
-        };
-        names.filter(is_name).take(MOST).collect()
-    }
-
-    /// The folder in which the session was started, where the host tells its hooks.
-    pub fn started_in(&self, env: &Env) -> Option<PathBuf> {
-        match self.host {
-            Host::Claude => env.path("CLAUDE_PROJECT_DIR"),
-            Host::Codex | Host::Gemini | Host::OpenCode => None,
-        }
-    }
-
-    /// How many bytes of a refusal reach the model uncut.
-    pub fn reason_limit(&self) -> usize {
-        match self.host {
-            Host::Claude => 45_000,
-            Host::Codex => 39_000,
-            Host::Gemini | Host::OpenCode => 100_000,
-        }
-    }
-
-    /// How many bytes that join a prompt reach the model uncut.
-    pub fn context_limit(&self) -> usize {
-        match self.host {
-            Host::Claude => 9_500,
-            Host::Codex | Host::Gemini | Host::OpenCode => 30_000,
-        }
-    }
-
-    /// Whether the transcript shows a model turn ending after byte `from`. `None` where the end
-    /// of a turn cannot be known, so that the caller must go by time.
-    pub fn turn_ended_since(&self, from: u64) -> Option<bool> {
-        let transcript = self.transcript.as_deref();
-        match self.host {
-            Host::Codex => codex::hook::turn_ended_since(transcript?, from),
-            // These hosts send `Kind::TurnEnded`.
-            _ => transcript.is_none_or(is_readable).then_some(false),
-        }
-    }
-
-    /// The position to give to [`Event::turn_ended_since`] later.
-    pub fn transcript_end(&self) -> u64 {
-        let found = self.transcript.as_deref().and_then(|path| path.metadata().ok());
-        found.map_or(0, |meta| meta.len())
-    }
-}
-
-fn is_readable(path: &Path) -> bool {
-    path.is_file() && std::fs::File::open(path).is_ok()
 }
 
 impl Call {

@@ -1,7 +1,5 @@
 //! Codex's hook events and replies, and the end of a turn in its transcript.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use std::path::Path;
 
 use serde::Deserialize;
@@ -9,7 +7,7 @@ use serde_json::{Result, Value, json};
 
 use crate::Host;
 use crate::hook::wire::{self, Arguments, Payload};
-use crate::hook::{Action, Event, Kind, Reply};
+use crate::hook::{Action, Event, Kind, Reply, lines_since};
 
 pub const TOOLS: &str = "Bash apply_patch";
 
@@ -70,13 +68,9 @@ pub fn turn_ended_since(transcript: &Path, from: u64) -> Option<bool> {
         r#type: String,
     }
 
-    let mut file = File::open(transcript).ok()?;
-    // A transcript that has shrunk is another one, in which `from` means nothing.
-    file.metadata().ok().filter(|meta| meta.len() >= from)?;
-    file.seek(SeekFrom::Start(from)).ok()?;
     let mut answered = false;
-    for line in BufReader::new(file).split(b'\n') {
-        let Ok(Line { payload }) = serde_json::from_slice(&line.ok()?) else { continue };
+    for line in lines_since(transcript, from)? {
+        let Ok(Line { payload }) = serde_json::from_str(&line) else { continue };
         if answered && (payload.r#type == "token_count" || payload.r#type.ends_with("_call")) {
             return Some(true);
         }
