@@ -1,5 +1,6 @@
 //! `skill-gates export` and `import`.
 
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use hayward_gates::{EXPORT_FILE, export, table};
@@ -10,13 +11,13 @@ use super::Reach;
 use super::set::warn_of_absent_skills;
 use super::view::{self, RowView};
 use crate::context::Context;
-use crate::reply::{Brake, Reply};
+use crate::reply::{Brake, Reply, note};
 
 /// Write this project's rules to a file that a team can share
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   hayward skill-gates export              Write hayward-gates.json, to commit
-  hayward skill-gates export --global -   Print your global rules")]
+  hayward skill-gates export --global     Print your global rules")]
 pub struct Export {
     /// Where to write, or `-` for stdout [default: hayward-gates.json at the project's top]
     file: Option<PathBuf>,
@@ -34,7 +35,9 @@ impl Export {
         let rules: Vec<_> = rows.map(|row| row.rule).collect();
         let document = export::to_json(&rules);
         let text = format!("{document:#}\n");
-        let Some(path) = place(context, self.file) else {
+        let is_bare = self.file.is_none();
+        let Some(path) = place(context, self.file).filter(|_| !(is_bare && self.reach.global))
+        else {
             return Ok(Reply::new(text).with_all(document));
         };
         // A teammate's rules that were never imported here would go with the old file.
@@ -54,8 +57,11 @@ impl Export {
             }
             None => {}
         }
-        files::write_durably(&path, text)?;
-        let reply = Reply::new(format!("Wrote {} to {}", counted(rules.len()), path.display()));
+        files::write_durably(&path, &text)?;
+        note(format_args!("Wrote {} to {}", counted(rules.len()), path.display()));
+        // So that `export > FILE` and `export | ...` do what they look like.
+        let is_piped = is_bare && !std::io::stdout().is_terminal();
+        let reply = Reply::new(if is_piped { text } else { String::new() });
         Ok(reply.with("path", path).with_all(document))
     }
 }

@@ -23,7 +23,9 @@ pub fn decode(text: &str) -> Result<Event> {
     let guest = payload.cursor_version.is_some()
         || payload.conversation_id.is_some()
         || payload.timestamp.is_some() && payload.tool_use_id.is_none();
-    let kind = match payload.hook_event_name.as_str() {
+    let name =
+        payload.name().or_else(|cause| if guest { Ok(String::new()) } else { Err(cause) })?;
+    let kind = match name.as_str() {
         "PreToolUse" | "preToolUse" => Kind::BeforeTool(payload.call(action)?),
         "PostToolUse" => Kind::AfterTool { call: payload.call(action)?, failed: false },
         "PostToolUseFailure" => Kind::AfterTool { call: payload.call(action)?, failed: true },

@@ -16,7 +16,7 @@ pub const EVENTS: &[&str] =
 
 pub fn decode(text: &str) -> Result<Event> {
     let mut payload: Payload = serde_json::from_str(text)?;
-    let kind = match payload.hook_event_name.as_str() {
+    let kind = match payload.name()?.as_str() {
         "BeforeTool" => Kind::BeforeTool(payload.call(action)?),
         "AfterTool" => Kind::AfterTool { call: payload.call(action)?, failed: false },
         "BeforeAgent" => payload.prompt(),

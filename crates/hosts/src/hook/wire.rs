@@ -13,7 +13,7 @@ use crate::Host;
 /// An event from Claude Code, Codex or Gemini CLI.
 #[derive(Deserialize)]
 pub struct Payload<'a> {
-    pub hook_event_name: String,
+    hook_event_name: Option<String>,
     session_id: Option<String>,
     transcript_path: Option<String>,
     cwd: Option<String>,
@@ -34,6 +34,10 @@ pub struct Payload<'a> {
 }
 
 impl Payload<'_> {
+    pub fn name(&mut self) -> Result<String> {
+        need(self.hook_event_name.take(), "hook_event_name")
+    }
+
     pub fn call(&self, action: fn(&str, &str) -> Result<Action>) -> Result<Call> {
         let tool = need(self.tool_name.clone(), "tool_name")?;
         let input = self.tool_input.map_or("{}", RawValue::get);
