@@ -11,6 +11,7 @@ const KEYS: &[&str] = &["blockedBy", "unresolvedBlockers"];
 fn every_spelling_of_two_blockers_resolves() {
     let values = [
         "01, 03",
+        "01 — Cart, 03 — retries, 2, then waits, 4 - 5 days",
         "01、03",
         "1 and 3",
         "#1 #3",

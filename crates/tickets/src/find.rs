@@ -102,14 +102,14 @@ fn sources(folder: &Path) -> Result<Vec<PathBuf>> {
                 .is_ok_and(|set| set.tickets.iter().any(|ticket| !ticket.status.is_empty()))
         };
         found.extend(inside.into_iter().filter(is_json).filter(has_tickets));
-        if found.is_empty() && own_files.iter().any(|path| has_status(path)) {
+        if found.is_empty() && own_files.iter().any(|path| is_ready_ticket(path)) {
             found.push(folder.to_owned());
         }
     }
     Ok(found)
 }
 
-fn has_status(path: &Path) -> bool {
+fn is_ready_ticket(path: &Path) -> bool {
     files::read_text(path).is_ok_and(|text| tracker::parse(&text, "").ticket.state == State::Ready)
 }
 
@@ -223,8 +223,11 @@ fn from_text(text: &str, path: Option<&Path>) -> Result<TicketSet> {
         if draft.ticket.status.is_empty()
             || path.is_some_and(|path| path.extension().is_some_and(|end| end != "txt"))
         {
-            return Err(bad("is not in a known ticket format".to_owned())
-                .hint("`hayward tickets --help` lists the formats"));
+            let opening = &first[..first.floor_char_boundary(40)];
+            return Err(bad(format!(
+                "is not in a known ticket format: it starts with {opening:?}"
+            ))
+            .hint("`hayward tickets --help` lists the formats"));
         }
         draft.ticket.path = path.map(Path::to_owned);
         return Ok(

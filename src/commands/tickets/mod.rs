@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
 use crate::context::Context;
-use crate::reply::{Fields, Reply, plain};
+use crate::reply::{Fields, Reply, note, plain};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -45,6 +45,9 @@ impl Command {
         } else {
             hayward_tickets::read(&path, &context.cwd, &context.env)?
         };
+        if !context.json && !set.problems.is_empty() {
+            note(format_args!("warning: problems in the tickets: {}", set.problems.len()));
+        }
         let shown = |path: &Option<PathBuf>| path.as_ref().map(|path| path.display().to_string());
         let problems = set.problems.iter().map(|problem| {
             json!({"ticket": problem.ticket, "path": shown(&problem.path), "reason": problem.reason})
@@ -94,6 +97,7 @@ fn table(set: &TicketSet) -> String {
             few => few.join(", "),
         };
         let status = if ticket.state == State::Ready { "ready" } else { &ticket.status };
+        let status = if status.is_empty() { "-" } else { status };
         let waits =
             ticket.state == State::Ready && hayward_label::ticket_is_destructive(&ticket.text);
         let title = format!("{}{}", ticket.title, if waits { " [destructive]" } else { "" });

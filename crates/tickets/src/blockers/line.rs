@@ -76,10 +76,18 @@ impl Index<'_> {
     /// A bullet is one item, so there it takes a known ticket with a reason of its own.
     fn interrupts_reason(&self, opening: &Reference, blockers: &[Blocker], bullet: bool) -> bool {
         let known = blockers.iter().all(Blocker::is_here);
-        match opening.tail.trim_matches([' ', '.', '。']).chars().next() {
-            None => !bullet && (known || opening.marked),
-            Some('(' | '（') => !bullet,
-            Some('—' | '–' | '-' | ':' | '：' | '·') => !bullet || known,
+        // Beside ids such as `02`, a bare `2` in a reason is a quantity.
+        let is_spelled_as_id = opening.marked
+            || !opening.target.starts_with(|digit| matches!(digit, '1'..='9'))
+            || self.id(opening.target, false).is_some();
+        let tail = opening.tail.trim_matches([' ', '.', '。']);
+        let reason = tail.trim_start_matches(['—', '–', '-', ':', '：', '·', ' ']);
+        match tail.chars().next() {
+            None => !bullet && is_spelled_as_id && (known || opening.marked),
+            Some('(' | '（') => !bullet && is_spelled_as_id,
+            _ if reason.len() < tail.len() => {
+                (!bullet || known) && (is_spelled_as_id || reason.starts_with(char::is_alphabetic))
+            }
             _ => blockers.iter().any(|blocker| self.title_follows(blocker, opening.tail)),
         }
     }

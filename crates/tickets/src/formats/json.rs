@@ -13,7 +13,7 @@ use crate::markdown::{Document, span};
 pub fn text(value: &Value) -> String {
     match value {
         Value::String(text) => text.trim().replace("\r\n", "\n"),
-        Value::Number(number) => number.to_string(),
+        Value::Number(number) => number.to_string().trim_end_matches(".0").to_owned(),
         _ => String::new(),
     }
 }
@@ -33,10 +33,9 @@ pub fn draft(id: String, title: String, body: &str, sections: &[(&str, String)])
     for (heading, section) in sections.iter().filter(|(_, section)| !section.is_empty()) {
         text += &format!("\n## {heading}\n\n{section}\n");
     }
-    let document = Document::parse(&text);
-    let status = document.status().unwrap_or_default().to_owned();
-    let mut draft = Draft::from_document(document, &text);
-    (draft.ticket.id, draft.ticket.title, draft.ticket.status) = (id, title, status);
+    let mut draft = Draft::from_document(Document::parse(&text), &text);
+    let title = if title.is_empty() { id.clone() } else { title };
+    (draft.ticket.id, draft.ticket.title) = (id, title);
     draft
 }
 

@@ -15,6 +15,7 @@ use crate::markdown::{Document, span};
 #[derive(Default)]
 struct Phase<'a> {
     heading: &'a str,
+    level: usize,
     /// Its prose, such as the goal and the independent test.
     notes: Vec<&'a str>,
     tasks: Vec<Task<'a>>,
@@ -65,6 +66,8 @@ fn is_guide(heading: &str) -> bool {
         "notes",
         "strategy",
         "convention",
+        "usage",
+        "how to",
         "legend",
         "格式",
         "示例",
@@ -80,15 +83,16 @@ fn is_wrapped(line: &Line) -> bool {
 
 fn phases(text: &str) -> Vec<Phase<'_>> {
     let lines = lines(text);
-    let first_phase = lines.iter().enumerate().find_map(|(at, line)| match line.kind {
-        Kind::Heading(level) if level > 1 && is_phase(line.text) => Some((at, level)),
+    let phase_level = lines.iter().find_map(|line| match line.kind {
+        Kind::Heading(level) if level > 1 && is_phase(line.text) => Some(level),
         _ => None,
     });
-    let (start, phase_level) = first_phase.unwrap_or((0, 2));
     let (mut phases, mut task_indent) = (vec![Phase::default()], None);
-    for line in &lines[start..] {
-        if matches!(line.kind, Kind::Heading(level) if level <= phase_level) {
-            phases.push(Phase { heading: line.text, ..Phase::default() });
+    for line in &lines {
+        if let Kind::Heading(level) = line.kind
+            && level <= phase_level.unwrap_or(2)
+        {
+            phases.push(Phase { heading: line.text, level, ..Phase::default() });
             task_indent = None;
             continue;
         }
@@ -111,6 +115,10 @@ fn phases(text: &str) -> Vec<Phase<'_>> {
         }
     }
     phases.retain(|phase| !phase.tasks.is_empty() && !is_guide(phase.heading));
+    // Above the phases, under the file's title, a task is an example too.
+    if phase_level.is_some() && phases.iter().any(|phase| phase.level > 1) {
+        phases.retain(|phase| phase.level > 1);
+    }
     phases
 }
 
