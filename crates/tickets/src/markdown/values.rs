@@ -24,15 +24,17 @@ pub fn route(value: &str) -> Option<char> {
 pub fn code_span(text: &str) -> Option<(&str, &str)> {
     let inside = text.trim_start_matches('`');
     let marks = text.len() - inside.len();
+    if marks == 0 {
+        return None;
+    }
     let mut at = 0;
-    while marks > 0 {
+    loop {
         let start = at + inside[at..].find('`')?;
         at = inside.len() - inside[start..].trim_start_matches('`').len();
         if at - start == marks {
             return Some((inside[..start].trim(), &inside[at..]));
         }
     }
-    None
 }
 
 /// The commands of a `Check` or `Holds`: its code spans without the remark after them, or all of it.
