@@ -94,7 +94,9 @@ class Handler(BaseHTTPRequestHandler):
         events = list(ENCODERS[host](turn, request))
         if path.endswith(":generateContent"):
             return self.reply(200, events[0])
-        stream = "".join((f"event: {e['type']}\n" if "type" in e else "") + f"data: {json.dumps(e)}\n\n" for e in events)
+        stream = "".join(
+            (f"event: {e['type']}\n" if "type" in e else "") + f"data: {json.dumps(e)}\n\n" for e in events
+        )
         return self.reply(200, stream + ("data: [DONE]\n\n" if host == "opencode" else ""), "text/event-stream")
 
     do_GET = do_POST

@@ -26,15 +26,16 @@ def main() -> int:
         sys.exit("refusing to run outside namespaces of its own")
     with socket.socket() as sock:
         fcntl.ioctl(sock, SIOCSIFFLAGS, struct.pack("16sH14x", b"lo", IFF_UP))
-    server = ModelServer(int(port), json.loads(Path(turns).read_text()), Path(log).open("w"))
-    threading.Thread(target=server.serve_forever, daemon=True).start()
     signal.signal(signal.SIGALRM, lambda *_: os._exit(124))
     signal.alarm(int(seconds))
-    child = subprocess.Popen(command, start_new_session=True)
-    while True:  # The first process inherits every orphan, and has to reap them.
-        pid, status = os.wait()
-        if pid == child.pid:
-            return os.waitstatus_to_exitcode(status)
+    with Path(log).open("w") as requests:
+        server = ModelServer(int(port), json.loads(Path(turns).read_text()), requests)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        child = subprocess.Popen(command, start_new_session=True)
+        while True:  # The first process inherits every orphan, and has to reap them.
+            pid, status = os.wait()
+            if pid == child.pid:
+                return os.waitstatus_to_exitcode(status)
 
 
 if __name__ == "__main__":

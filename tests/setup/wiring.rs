@@ -175,6 +175,16 @@ fn a_file_that_cannot_be_read_is_named_and_nothing_changes() {
 }
 
 #[test]
+fn uninit_is_not_held_up_by_a_broken_file_that_it_never_wrote() {
+    let sandbox = with_hosts(&["claude"]);
+    sandbox.write(".claude/settings.json", "{");
+    let before = everything(&sandbox);
+    sandbox.json(&["init"], 0);
+    sandbox.json(&["uninit"], 0);
+    assert_eq!(everything(&sandbox), before);
+}
+
+#[test]
 fn a_linked_file_keeps_its_link_and_its_mode() {
     let sandbox = with_hosts(&["claude"]);
     sandbox.write("../dotfiles.json", "{}");

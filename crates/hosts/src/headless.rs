@@ -69,7 +69,7 @@ pub enum Failure {
         reset_at: Option<u64>,
         message: String,
     },
-    /// A bad key, no login or no credit: only the user can mend it.
+    /// A bad key, no login, no credit or no such model: only the user can mend it.
     Account(String),
     /// The session to resume is gone.
     NoSession,

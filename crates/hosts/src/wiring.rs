@@ -191,7 +191,10 @@ impl<'a> Wiring<'a> {
             codex::wiring::deactivate(self.env, self.project, file, editor)?;
         }
         editor.unhide(self.project, file)?;
-        editor.remove(file, "hook", |text| self.without(scope, text))
+        // A file that never held the hook is no obstacle, even if it cannot be parsed.
+        editor.remove(file, "hook", |text| {
+            if text.contains("hayward") { self.without(scope, text) } else { Ok(text.to_owned()) }
+        })
     }
 
     /// What keeps the host from running the hook that is wired in this scope.

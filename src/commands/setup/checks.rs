@@ -100,7 +100,7 @@ fn home(context: &Context) -> Found {
     let probe = tempfile::tempfile_in(&root)
         .and_then(|mut file| std::io::Write::write_all(&mut file, b"."));
     probe.at(&root).map_err(hint)?;
-    let name = short(context, &root);
+    let name = short(context, context.home.root());
     Ok(match root.metadata().at(&root)?.permissions().mode() & 0o077 {
         0 => (Status::Ok, name),
         _ => (Status::Note, format!("other users can list {name}: run `chmod 700` on it")),

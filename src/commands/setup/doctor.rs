@@ -85,7 +85,7 @@ impl HostState {
 
     fn rows(&self) -> Vec<Check> {
         let wired = format!("wired in {}", self.files.join(" and "));
-        let trust = if self.trusted { "trusted" } else { "not run by the host" };
+        let trust = if self.trusted { "trusted" } else { "not trusted or not enabled" };
         let summary = match (self.wired, self.last_fired) {
             (false, _) if !self.installed => (Status::Ok, "not installed".to_owned()),
             (false, _) => (Status::Note, "not wired: run `hayward init`".to_owned()),

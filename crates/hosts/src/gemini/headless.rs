@@ -131,9 +131,10 @@ fn thinking(effort: &str) -> Result<[Value; 2]> {
     ])
 }
 
-/// It exits with the HTTP status of an API error, modulo 256.
-pub(crate) fn status(exit: i32) -> Option<u64> {
-    (400..512).find(|status| status % 256 == exit as u64)
+/// It exits with the HTTP status of an API error, modulo 256, but only logs a 404.
+pub(crate) fn status(exit: Option<i32>, stderr: &str) -> Option<u64> {
+    let by_exit = (400..512).find(|status| exit == Some(*status as i32 % 256));
+    by_exit.or(stderr.contains("code: 404").then_some(404))
 }
 
 pub(crate) fn read(event: &Value) -> Vec<Seen> {

@@ -15,6 +15,9 @@ const BAD_LOGIN: &str = "authentication_failed|api key not valid|api key expired
     invalid api key|incorrect api key|api key is missing|missing environment variable|\
     unauthorized|not logged in|/login|sign in again|log in again|set an auth method|\
     providerautherror|gemini_api_key environment variable";
+/// A model or a flag that this host does not have.
+const BAD_CHOICE: &str = "modelnotfound|model not found|unknown option|unknown argument|\
+    unexpected argument|allowed choices";
 const LIMIT: &str = "rate limit|rate_limit|usage limit|hit your limit|too many requests|quota|\
     exhausted|overloaded|at capacity|high demand|stream disconnected|error sending request|\
     connection error|connection failed|unable to connect|cannot connect|fetch failed|timed out";
@@ -27,12 +30,18 @@ pub(crate) fn classify(status: Option<u64>, message: &str) -> Failure {
     match status.or_else(|| stated_status(&lower)) {
         _ if says(NO_SESSION) => Failure::NoSession,
         _ if says(NO_CREDIT) => Failure::Account(message),
-        Some(401..=403) => Failure::Account(message),
+        Some(401..=404) => Failure::Account(message),
         Some(408 | 429 | 500..=599) => limit(message),
-        _ if says(BAD_LOGIN) => Failure::Account(message),
+        _ if says(BAD_LOGIN) || says(BAD_CHOICE) => Failure::Account(message),
         None if says(LIMIT) => limit(message),
         _ => Failure::Other(message),
     }
+}
+
+/// OpenCode reports some errors only as unknown, and logs their cause.
+pub(super) fn logged_cause(stderr: &str) -> Option<&str> {
+    let (_, cause) = stderr.rsplit_once(" error=\"")?;
+    cause.split(['"', '\n']).next()?.split("\\n").next()
 }
 
 /// Why a host ended before it reported a result or an error.

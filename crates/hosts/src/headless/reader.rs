@@ -132,10 +132,13 @@ impl Reader {
 
     fn failure(&self, exit: Option<i32>, stderr: &str) -> Option<Failure> {
         let failure = match &self.error {
-            Some((status, message)) => {
-                let by_exit = exit.filter(|_| self.host == Host::Gemini);
-                failure::classify(status.or(by_exit.and_then(gemini::headless::status)), message)
+            Some((None, message)) if message.starts_with("UnknownError") => {
+                failure::classify(None, failure::logged_cause(stderr).unwrap_or(message))
             }
+            Some((None, message)) if self.host == Host::Gemini => {
+                failure::classify(gemini::headless::status(exit, stderr), message)
+            }
+            Some((status, message)) => failure::classify(*status, message),
             None if self.completed || exit == Some(0) => return None,
             None => failure::of_process(self.host, exit, stderr),
         };

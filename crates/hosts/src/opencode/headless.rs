@@ -22,6 +22,8 @@ pub(crate) fn prepare(launch: &Launch, opencode: &mut Invocation) -> Result<()> 
 
     // With a title given, it spends no request on making one.
     opencode.flags("run --format json --title Hayward");
+    // Only its log says why it could not start a model.
+    opencode.flags("--print-logs --log-level ERROR");
     if launch.read_only {
         // An agent's own permissions come last, so nothing that the user allows outranks them.
         let permission = json!({
