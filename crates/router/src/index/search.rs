@@ -1,0 +1,171 @@
+//! Scores documents for a text: the cosine of their vectors, plus BM25F on a comparable scale.
+
+use super::document::{meaning, pairs};
+use super::{Index, Part, SKETCH, VECTOR_SCALE, sketch, unpack};
+use crate::lexicon::{DIMENSIONS, Vector, Word};
+use crate::table::ByHash;
+use crate::words::{self, Role, Token};
+
+const TERMS_AGAINST_VECTOR: f32 = 0.5;
+/// The worth of a neighbouring pair of words, and of a word of like meaning, beside a word itself.
+const PAIR: f32 = 0.25;
+const RELATED: f32 = 0.75;
+/// A request is at the start of a long prompt, or else at its end. Between them is pasted matter.
+const OPENING: usize = 2_000;
+const ENDING: usize = 500;
+/// A pasted log says the same words on every line.
+const MOST_REPEATS: usize = 3;
+const MOST_TERMS: usize = 48;
+const MOST_PAIRS: usize = 24;
+const MOST_EXPANDED: usize = 16;
+/// In an index larger than this, only the likeliest documents get their exact cosine.
+const ALL_EXACT: usize = 512;
+const LIKELIEST: usize = 24;
+/// Imagined further documents, without which every term of a tiny index would look common.
+const PRIOR_DOCUMENTS: f32 = 16.0;
+/// An imagined further term, without which one word that matches would be a certain match.
+const PRIOR_WEIGHT: f32 = 1.0;
+
+pub struct Query {
+    terms: Vec<Term>,
+    /// Of the vector of term weights.
+    length: f32,
+    vector: Vector,
+}
+
+struct Term {
+    term: u64,
+    weight: f32,
+    /// Whose related words may stand in for it.
+    word: Option<Word>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Hit {
+    pub document: usize,
+    /// About 0 for an unrelated text, and about 1 for a clear match.
+    pub score: f32,
+}
+
+impl Query {
+    pub fn new(text: &str) -> Self {
+        let (opening, rest) = text.split_at(text.floor_char_boundary(OPENING));
+        let mut tokens = words::tokens(opening);
+        tokens.extend(words::tokens(
+            &rest[rest.floor_char_boundary(rest.len().saturating_sub(ENDING))..],
+        ));
+        let placed = with_emphasis(&tokens);
+        let vector =
+            meaning(placed.iter().filter_map(|(t, emphasis)| Some((t.word?, t.weight, *emphasis))));
+
+        let mut by_term = placed;
+        by_term.sort_by_key(|(token, _)| token.term);
+        let (mut terms, mut squares) = (Vec::new(), PRIOR_WEIGHT);
+        for uses in by_term.chunk_by(|a, b| a.0.term == b.0.term) {
+            let Token { term, word, role, .. } = uses[0].0;
+            let count: f32 = uses.iter().map(|(token, _)| token.weight).sum();
+            let emphasis = uses.iter().map(|(_, emphasis)| *emphasis).fold(0.0, f32::max);
+            let salience = word.map_or(0.8, Word::salience).sqrt().sqrt();
+            let weight = count.min(count.sqrt()) * emphasis * salience;
+            squares += if role == Role::Original { 0.0 } else { weight * weight };
+            terms.push(Term { term, weight, word });
+        }
+        terms.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+        terms.truncate(MOST_TERMS);
+        terms.iter_mut().skip(MOST_EXPANDED).for_each(|term| term.word = None);
+        for (term, weight) in pairs(&tokens).take(MOST_PAIRS) {
+            if terms.iter().all(|known| known.term != term) {
+                terms.push(Term { term, weight: weight * PAIR, word: None });
+            }
+        }
+        Self { terms, length: squares.sqrt(), vector }
+    }
+}
+
+/// Words count for less the further they are from either end of the text.
+fn with_emphasis(tokens: &[Token]) -> Vec<(Token, f32)> {
+    let words = tokens.iter().filter(|token| token.role == Role::Main).count();
+    let fading = |distance: usize| 1.0 / (1.0 + 0.03 * distance as f32);
+    let mut place = 0;
+    let mut uses = ByHash::<usize>::default();
+    let placed = tokens.iter().filter_map(|token| {
+        let emphasis = fading(place).max(0.6 * fading(words - place));
+        place += usize::from(token.role == Role::Main);
+        let uses = uses.entry(token.term).or_default();
+        *uses += 1;
+        (*uses <= MOST_REPEATS).then_some((*token, emphasis))
+    });
+    placed.collect()
+}
+
+impl Index {
+    /// The best documents, best first.
+    pub fn search(&self, query: &Query, most: usize) -> Vec<Hit> {
+        let scores = self.term_scores(query);
+        let mut hits = if self.len() > ALL_EXACT {
+            self.likeliest(query, &scores, LIKELIEST.max(most))
+        } else {
+            (0..self.len()).map(|document| Hit { document, score: 0.0 }).collect()
+        };
+        let wanted: [i16; DIMENSIONS] = query.vector.map(|x| (x * VECTOR_SCALE).round() as i16);
+        for hit in &mut hits {
+            let products = self.vector(hit.document).iter().zip(&wanted);
+            let dot: i32 = products.map(|(a, b)| i32::from(*a as i8) * i32::from(*b)).sum();
+            hit.score = scores[hit.document] + dot as f32 / (VECTOR_SCALE * VECTOR_SCALE);
+        }
+        hits.sort_unstable_by(|a, b| b.score.total_cmp(&a.score).then(a.document.cmp(&b.document)));
+        hits.truncate(most);
+        hits
+    }
+
+    fn term_scores(&self, query: &Query) -> Vec<f32> {
+        let total = self.len() as f32 + PRIOR_DOCUMENTS;
+        let rarity =
+            |documents: f32| (1.0 + (total - documents + 0.5).max(0.0) / (documents + 0.5)).ln();
+        let scale = TERMS_AGAINST_VECTOR / (rarity(0.0) * query.length);
+        let mut scores = vec![0.0; self.len()];
+        // A word and its related words are one piece of evidence: the best of them counts.
+        let (mut best, mut touched) = (vec![0.0f32; self.len()], Vec::new());
+        for term in &query.terms {
+            let related = term.word.into_iter().flat_map(Word::related).take(3);
+            let related = related.map(|(term, cosine)| (term, cosine * RELATED));
+            for (stand_in, likeness) in related.chain([(term.term, 1.0)]) {
+                let Some((documents, postings)) = self.postings_of(stand_in) else { continue };
+                let worth = term.weight * likeness * rarity(documents) * scale;
+                for (document, impact) in postings.iter().map(|posting| unpack(*posting)) {
+                    if let Some(best) = best.get_mut(document) {
+                        *best = best.max(impact * worth);
+                        touched.push(document as u32);
+                    }
+                }
+            }
+            for document in touched.drain(..).map(|document| document as usize) {
+                scores[document] += std::mem::take(&mut best[document]);
+            }
+        }
+        scores
+    }
+
+    /// Estimates each cosine from how many signs the two vectors share.
+    fn likeliest(&self, query: &Query, scores: &[f32], most: usize) -> Vec<Hit> {
+        let words = |bits: &[u8; SKETCH]| -> [u64; SKETCH / 8] {
+            std::array::from_fn(|at| u64::from_le_bytes(bits.as_chunks().0[at]))
+        };
+        let wanted = words(&sketch(query.vector.iter().map(|x| *x < 0.0)));
+        let sketches = self.part(Part::Sketches).as_chunks().0;
+        let mut best: Vec<Hit> = Vec::with_capacity(most + 1);
+        for (document, (signs, score)) in sketches.iter().zip(scores).enumerate() {
+            let differing: u32 =
+                words(signs).iter().zip(wanted).map(|(a, b)| (a ^ b).count_ones()).sum();
+            let score = score - differing as f32 * (2.7 / DIMENSIONS as f32);
+            if best.len() < most || score > best[most - 1].score {
+                best.insert(
+                    best.partition_point(|hit| hit.score >= score),
+                    Hit { document, score },
+                );
+                best.truncate(most);
+            }
+        }
+        best
+    }
+}
