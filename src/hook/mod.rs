@@ -67,7 +67,10 @@ fn answer(hook: &Hook, payload: &str) -> Result<Reply> {
         let Kind::BeforeTool(call) = &hook.event.kind else { return Ok(Reply::Silent) };
         return Ok(guard::before_tool(hook, call)?.unwrap_or_default());
     }
-    attempt(hook, || hook::mark_fired(&hook.home, hook.rules_project(), hook.event.host));
+    // A run brings its own wiring, which says nothing about the user's.
+    if hook.action.is_none() {
+        attempt(hook, || hook::mark_fired(&hook.home, hook.rules_project(), hook.event.host));
+    }
     match &hook.event.kind {
         Kind::BeforeTool(call) => return Ok(before_tool(hook, call, payload)),
         Kind::Prompt(text) => return Ok(at_prompt(hook, text)),

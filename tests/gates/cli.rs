@@ -83,6 +83,16 @@ fn an_export_acts_only_once_imported_and_discards_nothing_unasked() {
 }
 
 #[test]
+fn an_export_may_be_edited_by_hand() {
+    let sandbox = project(&[]);
+    let text = "\u{feff}// Ours\r\n{\"version\": 1, \"rules\": [\r\n\
+        {\"id\": \"x\", \"skill\": \"a\", \"command\": \"one\u{a0}two\"},\r\n]}";
+    sandbox.write("hayward-gates.json", text);
+    run(&sandbox, "import", 0);
+    assert_eq!(needed(&sandbox, "one two"), "a");
+}
+
+#[test]
 fn a_bad_export_imports_nothing() {
     let sandbox = project(&[]);
     let good = json!({"id": "good", "skill": "a", "tool": "t"});

@@ -47,20 +47,19 @@ pub fn to_json<'a>(rules: impl IntoIterator<Item = &'a Rule>) -> Value {
 
 /// Every rule of the file, or an error if any one is not valid.
 pub fn parse(text: &str, path: &Path) -> Result<Vec<Rule>> {
-    #[derive(Deserialize)]
-    struct Header {
-        version: u64,
-    }
-
     let bad = |cause: String| {
         Error::new("BAD_EXPORT", format!("{}: {cause}", path.display()))
             .hint("mend the file, or write it again with `hayward skill-gates export`")
     };
-    let header: Header = serde_json::from_str(text).map_err(|cause| bad(cause.to_string()))?;
-    if header.version > FORMAT {
-        return Err(Error::newer_format(path, header.version, FORMAT));
+    // People edit this file, so comments and trailing commas are allowed.
+    let json: Value = jsonc_parser::parse_to_serde_value(text, &Default::default())
+        .map_err(|cause| bad(cause.to_string()))?;
+    match json["version"].as_u64() {
+        Some(..=FORMAT) => {}
+        Some(newer) => return Err(Error::newer_format(path, newer, FORMAT)),
+        None => return Err(bad(format!("it must have \"version\": {FORMAT}"))),
     }
-    let file: File = serde_json::from_str(text).map_err(|cause| bad(cause.to_string()))?;
+    let file: File = serde_json::from_value(json).map_err(|cause| bad(cause.to_string()))?;
     let mut ids = HashSet::new();
     let read = |Exported { id, skill, disabled, exempt, matchers }| {
         if !ids.insert(id.clone()) {

@@ -4,7 +4,8 @@ use hayward_shell::Command;
 
 /// The matcher's words, with the program by its base name. `None` if it is not one simple command.
 pub fn of_matcher(text: &str) -> Option<Vec<String>> {
-    let mut words = shlex::split(text)?;
+    // A rule copied from a web page may have no-break spaces.
+    let mut words = shlex::split(&text.replace(char::is_whitespace, " "))?;
     let program = words.first_mut()?;
     *program = program.rsplit('/').next().filter(|name| !name.is_empty())?.to_owned();
     let is_operator = |word: &String| matches!(word.as_str(), "&&" | "||" | "|" | ";" | "&");
