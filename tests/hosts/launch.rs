@@ -278,6 +278,15 @@ fn model_and_effort_reach_the_request(host: &str) {
     assert_eq!(request.body.pointer(pointer), Some(&sent));
 }
 
+#[test]
+fn gemini_3_takes_its_effort_as_a_level() {
+    let mut bench = Bench::new("gemini");
+    bench.model_and_effort = Some(("gemini-3-flash-preview", "low"));
+    let turn = bench.launch(json!([{"text": "Done."}]));
+    let thinking = &turn.run.request_for(0).body["generationConfig"]["thinkingConfig"];
+    assert_eq!((&thinking["thinkingLevel"], thinking.get("thinkingBudget")), (&json!("LOW"), None));
+}
+
 fn failure(host: &str, error: &str) -> Failure {
     let mut bench = Bench::new(host);
     match (host, error) {
