@@ -10,6 +10,14 @@ use hayward_store::{AtPath, Env, Error, Result};
 use crate::FileState;
 use crate::regenerable::{is_regenerable, is_regenerable_if_ignored};
 
+mod commands;
+mod output;
+mod refs;
+mod worktree;
+
+pub(crate) use commands::only_reads;
+pub(crate) use worktree::Saving;
+
 /// With more paths than this, git takes longer to match them than to look at everything.
 const PATHSPEC_LIMIT: usize = 64;
 

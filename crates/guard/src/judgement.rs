@@ -30,6 +30,8 @@ pub struct Judgement {
     pub moves: Vec<(PathBuf, PathBuf)>,
     /// The root of a repository and its status, if one was read that covers all targets in it.
     pub status: Option<(PathBuf, Vec<Entry>)>,
+    /// Every path that changes, but for temporary files and caches.
+    pub changes: Vec<PathBuf>,
     /// Commands that push, publish, deploy or otherwise write beyond this machine.
     pub outside_writes: Vec<String>,
     /// Commands that change what all worktrees share, each with the folder that it runs in.

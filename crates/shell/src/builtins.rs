@@ -77,13 +77,16 @@ impl Walk<'_> {
         let folder = folder.filter(|folder| folder.len() < 4_096).unwrap_or_else(|| HOLE.into());
         let exists =
             (self.is_here() && is_known(&folder)).then(|| self.world.is_folder(&folder)).flatten();
-        if exists != Some(false) {
-            let earlier = std::mem::replace(&mut self.scope.cwd, folder);
-            if target != Some("-") && self.scope.earlier_folders.len() < 100 {
-                self.scope.earlier_folders.push(earlier);
-            }
+        // Under `set -e`, what follows runs only if the folder is there after all.
+        if exists == Some(false) && !self.scope.stops_on_error {
+            self.missing_folder = Some(folder);
+            return exists;
         }
-        exists
+        let earlier = std::mem::replace(&mut self.scope.cwd, folder);
+        if target != Some("-") && self.scope.earlier_folders.len() < 100 {
+            self.scope.earlier_folders.push(earlier);
+        }
+        exists.filter(|exists| *exists)
     }
 
     fn input_lines(&mut self, command: &Command) -> Vec<String> {

@@ -31,6 +31,8 @@ pub struct Walk<'w> {
     pub unread_input: Option<std::vec::IntoIter<String>>,
     /// The words of the command being expanded that nobody typed.
     pub found: Vec<String>,
+    /// Where the latest `cd` that failed was going.
+    pub missing_folder: Option<String>,
     depth: usize,
     work: usize,
     rounds: usize,
@@ -46,6 +48,7 @@ impl<'w> Walk<'w> {
             certain: true,
             unread_input: None,
             found: Vec::new(),
+            missing_folder: None,
             depth: 0,
             work: 0,
             rounds: 1,
@@ -187,30 +190,44 @@ impl<'w> Walk<'w> {
         status
     }
 
-    /// After `&&` the work so far is taken to have succeeded; after `||` it may have gone either way.
     fn chain(&mut self, first: &Node, rest: &[(Link, Node)]) -> Status {
-        let mut status = self.tested(|walk| walk.node(first));
-        let mut supposed = None;
-        for (link, node) in rest {
-            if self.scope.flow != Flow::Running {
-                break;
+        self.missing_folder = None;
+        let status = self.tested(|walk| walk.node(first));
+        self.links(status, rest)
+    }
+
+    /// After `&&` the work so far is taken to have succeeded; after `||` it may have gone either way.
+    fn links(&mut self, mut status: Status, mut rest: &[(Link, Node)]) -> Status {
+        let mut had_folder = None;
+        while let Some((link, node)) = rest.first().filter(|_| self.scope.flow == Flow::Running) {
+            // An earlier program may have made the folder, so what depends on the `cd` counts too.
+            if let Some(folder) = self.missing_folder.take() {
+                had_folder = Some(self.branch(|walk| {
+                    walk.scope.cwd = folder;
+                    walk.deeper(|walk| walk.links(Some(true), rest))
+                }));
+                status = Some(false);
             }
             match (link, status) {
                 (Link::And, Some(false)) | (Link::Or, Some(true)) => {}
                 (_, Some(_)) => status = self.node(node),
                 (Link::And, None) => {
-                    supposed = Some((self.scope.flow, self.scope.stops_on_error));
-                    self.node(node);
+                    let before = (self.scope.flow, self.scope.stops_on_error);
+                    self.tested(|walk| walk.node(node));
                     // What follows `test && exit` still runs when the test fails.
-                    (self.scope.flow, self.scope.stops_on_error) = supposed.unwrap_or_default();
+                    (self.scope.flow, self.scope.stops_on_error) = before;
                 }
                 (Link::Or, None) => {
                     let failed = self.branch(|walk| walk.node(node));
                     self.merge([failed]);
                 }
             }
+            rest = &rest[1..];
         }
-        status.filter(|_| supposed.is_none())
+        if let Some(scope) = had_folder.filter(|_| self.scope.flow != Flow::Running) {
+            self.scope = scope;
+        }
+        status
     }
 
     fn pipeline(&mut self, stages: &[Node]) -> Status {

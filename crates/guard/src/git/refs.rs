@@ -1,0 +1,178 @@
+//! The git commands that drop stashes, or leave commits on no branch.
+
+use std::path::Path;
+
+use hayward_shell::is_known;
+
+use super::ask;
+use super::commands::Git;
+use crate::Lost;
+use crate::disk::Change;
+use crate::judge::Judge;
+
+impl Judge<'_> {
+    pub fn git_refs(&mut self, git: &Git, root: &Path) {
+        let (args, operands) = (&git.args, &git.args.operands[..]);
+        let forced = args.has("f force");
+        let branch = |name: &str| format!("refs/heads/{name}");
+        match (git.subcommand, operands) {
+            ("stash", ["clear"]) => self.drop_stashes(git, root, None),
+            ("stash", ["drop"]) => self.drop_stashes(git, root, Some(0)),
+            ("stash", ["drop", name]) => {
+                let position =
+                    name.trim_start_matches("stash@{").trim_end_matches('}').parse().ok();
+                self.drop_stashes(git, root, position);
+            }
+            ("update-ref", ["refs/stash", ..]) => self.drop_stashes(git, root, None),
+            // The list of stashes is a reflog.
+            ("reflog", ["expire", refs @ ..])
+                if !args.has("n")
+                    && args.has("expire")
+                    && (args.has("all") || refs.iter().any(|name| name.ends_with("stash"))) =>
+            {
+                self.drop_stashes(git, root, None);
+                self.lose_outside(
+                    &git.command,
+                    "the reflog, which is the way back to earlier commits",
+                    "copy the .git folder",
+                );
+            }
+            ("reflog", ["expire", ..])
+                if matches!(args.value("expire expire-unreachable"), Some("now" | "all")) =>
+            {
+                self.lose_outside(
+                    &git.command,
+                    "the reflog, which is the way back to earlier commits",
+                    "copy the .git folder",
+                );
+            }
+            ("filter-branch" | "filter-repo", _) if !args.has("analyze") => {
+                self.lose(&git.command, Lost::GitDir { path: root.join(".git") })
+            }
+            ("branch", _) if args.has("r remotes") => {}
+            ("branch", names) if args.has("D") || (args.has("d delete") && forced) => {
+                self.orphan(
+                    git,
+                    root,
+                    &names.iter().map(|name| branch(name)).collect::<Vec<_>>(),
+                    None,
+                );
+            }
+            ("branch", [old @ .., new])
+                if args.has("M C") || (args.has("m move c copy") && forced) =>
+            {
+                self.orphan(git, root, &[branch(new)], Some(old.first().unwrap_or(&"HEAD")));
+            }
+            ("branch", [name, start @ ..]) if forced => {
+                self.orphan(git, root, &[branch(name)], Some(start.first().unwrap_or(&"HEAD")))
+            }
+            ("checkout" | "switch", start) => {
+                if let Some(name) = args.value("B C force-create") {
+                    self.orphan(git, root, &[branch(name)], Some(start.first().unwrap_or(&"HEAD")));
+                }
+            }
+            ("tag", names) if args.has("d delete") => {
+                self.orphan(
+                    git,
+                    root,
+                    &names.iter().map(|name| format!("refs/tags/{name}")).collect::<Vec<_>>(),
+                    None,
+                );
+            }
+            ("update-ref", [name, new @ ..]) => self.orphan(
+                git,
+                root,
+                &[(*name).to_owned()],
+                new.first().copied().filter(|_| !args.has("d")),
+            ),
+            ("reset", [target]) if args.has("hard") && *target != "HEAD" => {
+                let current = ask(root, self.setting.env, &["symbolic-ref", "-q", "HEAD"])
+                    .unwrap_or_default();
+                self.orphan(git, root, &[current.trim().to_owned()], Some(target));
+            }
+            _ => {}
+        }
+        // A branch or tag that the line makes keeps its commits, whatever is deleted later.
+        let made = match git.subcommand {
+            "branch" | "tag" if git.words.iter().all(|word| !word.starts_with('-')) => {
+                operands.get(1..)
+            }
+            "checkout" | "switch" if args.has("b c") => Some(operands),
+            "merge" if !args.has("squash abort no-commit") => Some(operands),
+            "push" => operands.get(1..),
+            _ => None,
+        };
+        if let Some(starts) = made.filter(|_| git.command.certain) {
+            self.saving.kept_commits.push(starts.first().unwrap_or(&"HEAD").to_string());
+        }
+    }
+
+    /// Drops one stash, or all. The line's own stashes are the newest.
+    fn drop_stashes(&mut self, git: &Git, root: &Path, position: Option<usize>) {
+        self.carry_out_saves();
+        let own = &mut self.saving.stashes;
+        let earlier = position.map(|position| position.checked_sub(own.len()));
+        let dropped = match position {
+            None => std::mem::take(own),
+            Some(position) => {
+                own.len().checked_sub(position + 1).map(|at| own.remove(at)).into_iter().collect()
+            }
+        };
+        for store in dropped {
+            self.threaten(&git.command, &store, false, crate::reckon::Doubt::None);
+            self.disk.set(&store, Change::Gone);
+        }
+        let listed =
+            ask(root, self.setting.env, &["stash", "list", "--format=%H %gs"]).unwrap_or_default();
+        for (at, (commit, message)) in
+            listed.lines().filter_map(|line| line.split_once(' ')).enumerate()
+        {
+            if earlier.is_none_or(|wanted| wanted == Some(at)) {
+                let (name, commit, message) =
+                    (format!("stash@{{{at}}}"), commit.to_owned(), message.to_owned());
+                self.lose(
+                    &git.command,
+                    Lost::Stash { repo: root.to_owned(), name, commit, message },
+                );
+            }
+        }
+    }
+
+    /// These refs are deleted, or moved to `new`. Each is lost if no other ref reaches its tip.
+    fn orphan(&mut self, git: &Git, root: &Path, names: &[String], new: Option<&str>) {
+        if !names.iter().all(|name| is_known(name)) {
+            return self.lose_unknown(&git.command, "the branch is only known once it runs");
+        }
+        let env = self.setting.env;
+        let resolve = |name: &str| {
+            ask(
+                root,
+                env,
+                &["rev-parse", "-q", "--verify", "--end-of-options", &format!("{name}^{{commit}}")],
+            )
+        };
+        self.saving.gone_refs.extend_from_slice(names);
+        let holders: Vec<_> = new
+            .into_iter()
+            .chain(self.saving.kept_commits.iter().map(String::as_str))
+            .filter_map(resolve)
+            .collect();
+        for name in names.iter().filter(|name| name.starts_with("refs/")) {
+            let mut query =
+                vec!["rev-list".to_owned(), "-1".to_owned(), name.clone(), "--not".to_owned()];
+            query.extend(holders.iter().map(|commit| commit.trim().to_owned()));
+            query.extend(self.saving.gone_refs.iter().map(|gone| format!("--exclude={gone}")));
+            query.extend(["--exclude=refs/stash", "--glob=refs/*", "--"].map(str::to_owned));
+            if let Some(commit) = ask(root, env, &query).filter(|commit| !commit.is_empty()) {
+                self.lose(
+                    &git.command,
+                    Lost::Ref {
+                        repo: root.to_owned(),
+                        name: name.clone(),
+                        commit: commit.trim().to_owned(),
+                    },
+                );
+            }
+        }
+    }
+}
