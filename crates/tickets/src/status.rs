@@ -16,15 +16,11 @@ pub fn word(value: &str) -> &str {
     let value = current.map_or(value, |(_, after)| after);
     let value = value.trim_start_matches(|letter: char| !letter.is_alphanumeric());
     for phrase in ["ready for agent", "ready for human", "won't fix", "won't do", "to do"] {
-        match value.split_at_checked(phrase.len()) {
-            Some((head, rest))
-                if spelling(head) == spelling(phrase)
-                    && !rest
-                        .starts_with(|next: char| next.is_ascii_alphabetic() || next == '-') =>
-            {
-                return head;
-            }
-            _ => {}
+        if let Some((head, rest)) = value.split_at_checked(phrase.len())
+            && head.eq_ignore_ascii_case(phrase)
+            && !rest.starts_with(|next: char| next.is_ascii_alphabetic() || next == '-')
+        {
+            return head;
         }
     }
     let ends = |letter: char| !letter.is_alphanumeric() && !matches!(letter, '-' | '_' | '‑');
@@ -38,6 +34,9 @@ fn spelling(word: &str) -> String {
 
 /// `None` for a word that is no known status.
 pub fn state(word: &str) -> Option<State> {
+    if word == "ready-for-agent" {
+        return Some(State::Ready);
+    }
     let word = spelling(word);
     let among = |words: &str| words.split(' ').any(|known| known == word);
     match word.as_str() {

@@ -16,16 +16,47 @@ pub struct Reference<'a> {
 }
 
 const MARKS: [char; 8] = ['*', '_', '`', '~', '"', '\'', '<', ' '];
-const LEAD_INS: &str =
-    "blocked by|depends on|issues|issue|tickets|ticket|tasks|task|slice|and|after|工单|任务|议题";
+const LEAD_INS: [&str; 14] = [
+    "blocked by",
+    "depends on",
+    "and",
+    "after",
+    "issues",
+    "issue",
+    "tickets",
+    "ticket",
+    "tasks",
+    "task",
+    "slice",
+    "工单",
+    "任务",
+    "议题",
+];
 
 /// Whether the text says that there are no blockers. A remark may follow.
 pub fn means_nothing(text: &str) -> bool {
     let opens_with_dash = text.trim_start_matches(MARKS).starts_with(['—', '–']);
     let text = text.trim_start_matches(|letter: char| !letter.is_alphanumeric());
     let head = text[..text.floor_char_boundary(24)].to_lowercase();
-    let words = "none|nothing|n/a|nil|null|no blocker|no blockers|no dependencies|not blocked|\
-        can start immediately|暂无|没有|無|なし|없음|нет|nenhum";
+    let words = [
+        "none",
+        "nothing",
+        "n/a",
+        "nil",
+        "null",
+        "no blocker",
+        "no blockers",
+        "no dependencies",
+        "not blocked",
+        "can start immediately",
+        "暂无",
+        "没有",
+        "無",
+        "なし",
+        "없음",
+        "нет",
+        "nenhum",
+    ];
     let opens = |word| {
         head.strip_prefix(word).is_some_and(|rest: &str| !rest.starts_with(char::is_alphanumeric))
     };
@@ -35,7 +66,7 @@ pub fn means_nothing(text: &str) -> bool {
     text.is_empty()
         || is_chinese_none
         || matches!(head.trim_end_matches('.'), "no" | "na")
-        || words.split('|').any(opens)
+        || words.into_iter().any(opens)
         || opens_with_dash && !text.starts_with(|digit: char| digit.is_ascii_digit())
 }
 
@@ -70,7 +101,7 @@ pub fn segments(line: &str) -> Vec<Segment<'_>> {
 
 pub fn opening(item: &str) -> Option<Reference<'_>> {
     let mut text = item.trim_start_matches(MARKS);
-    for lead_in in LEAD_INS.split('|') {
+    for lead_in in LEAD_INS {
         if let Some((head, rest)) = text.split_at_checked(lead_in.len())
             && head.eq_ignore_ascii_case(lead_in)
             && rest.starts_with(|next: char| " :#".contains(next) || next.is_ascii_digit())

@@ -40,8 +40,14 @@ impl Key {
             return Self::Other;
         }
         let name = name.split(['(', '（', '/']).next().unwrap_or_default();
-        let letters = name.chars().filter(|letter| letter.is_alphabetic());
-        match letters.flat_map(char::to_lowercase).collect::<String>().as_str() {
+        let mut letters = String::with_capacity(name.len());
+        for letter in name.chars().filter(|letter| letter.is_alphabetic()) {
+            match letter.is_ascii() {
+                true => letters.push(letter.to_ascii_lowercase()),
+                false => letters.extend(letter.to_lowercase()),
+            }
+        }
+        match letters.as_str() {
             "title" | "标题" => Self::Title,
             "status" | "state" | "triage" | "状态" | "狀態" | "状態" | "ステータス" | "상태"
             | "статус" => Self::Status,
@@ -95,7 +101,7 @@ pub fn field(text: &str) -> Option<Field<'_>> {
         None => return without_colon(whole, opening),
     };
     let key = Key::named(name);
-    if let Some(field) = without_colon(whole, opening).filter(|_| key == Key::Other) {
+    if let Some(field) = (key == Key::Other).then(|| without_colon(whole, opening)).flatten() {
         return Some(field);
     }
     let value = if name.contains(opening) {
@@ -108,7 +114,8 @@ pub fn field(text: &str) -> Option<Field<'_>> {
 
 /// `**Status** done`, a name alone on its line, or `Blocked by #4`, but no sentence.
 fn without_colon<'a>(whole: &'a str, opening: &str) -> Option<Field<'a>> {
-    let bold = whole[opening.len()..].split_once(opening).filter(|_| opening.starts_with("**"));
+    let bold =
+        opening.starts_with("**").then(|| whole[opening.len()..].split_once(opening)).flatten();
     let (name, value) = bold
         .or_else(|| {
             whole.split_at_checked(10).filter(|(name, _)| name.eq_ignore_ascii_case("blocked by"))

@@ -31,7 +31,7 @@ pub struct Document<'a> {
     has_acceptance_heading: bool,
     items: Vec<(Place, Criterion)>,
     /// The text that states requirements, without white space.
-    requirements: String,
+    requirements: Vec<u8>,
 }
 
 /// Where `part`, which was cut from `text`, lies in it.
@@ -78,11 +78,15 @@ impl<'a> Document<'a> {
     }
 
     pub fn fingerprint(&self) -> String {
-        blake3::hash(self.requirements.as_bytes()).to_hex()[..32].to_owned()
+        blake3::hash(&self.requirements).to_hex()[..32].to_owned()
     }
 
     fn require(&mut self, text: &str) {
-        self.requirements.extend(text.split_whitespace());
+        if text.is_ascii() {
+            self.requirements.extend(text.bytes().filter(|byte| *byte > b' '));
+        } else {
+            self.requirements.extend(text.split_whitespace().flat_map(str::bytes));
+        }
     }
 
     /// Takes a field's value, or one line of it.

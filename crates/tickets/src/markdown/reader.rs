@@ -31,6 +31,7 @@ struct Reader<'a> {
 pub fn read(text: &str) -> Document<'_> {
     let (entries, body) = front::split(text);
     let mut document = Document::default();
+    document.requirements.reserve(text.len());
     for entry in &entries {
         match Key::named(entry.name) {
             Key::Other => continue,
