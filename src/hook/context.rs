@@ -4,7 +4,6 @@ use std::cell::{OnceCell, RefCell};
 use std::path::PathBuf;
 
 use hayward_gates::grants;
-use hayward_gates::session::Source;
 use hayward_hosts::hook::{self, Action as Effect, Event, Kind, Subagent};
 use hayward_shell::Line;
 use hayward_skills::{Library, Skill};
@@ -105,11 +104,6 @@ impl Hook {
     /// Whether the agent's grants allow the skill.
     pub fn may_load(&self, skill: &Skill) -> Result<bool> {
         Ok(grants::allow(&grants::list(&self.home, self.rules_project())?, &self.agent(), skill))
-    }
-
-    /// Notes that the whole skill joins the prompt, so that no gate delivers it again.
-    pub fn mark_loaded(&self, skill: &Skill) -> Result<()> {
-        loaded::note_load(self, skill, Source::Prompt).map(drop)
     }
 
     /// The call as the ledger keeps it.

@@ -14,6 +14,7 @@ mod paths;
 mod resolve;
 mod rule;
 pub mod session;
+mod subject;
 pub mod table;
 mod words;
 

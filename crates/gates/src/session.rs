@@ -147,7 +147,15 @@ impl Reader {
     /// Changes the state, making its file first if need be.
     pub fn change<T>(&self, home: &Home, work: impl FnOnce(&mut Session) -> T) -> Result<T> {
         let path = self.path(home);
-        let open = || File::options().read(true).write(true).create(true).mode(0o600).open(&path);
+        let open = || {
+            File::options()
+                .read(true)
+                .write(true)
+                .create(true)
+                .truncate(false)
+                .mode(0o600)
+                .open(&path)
+        };
         let file = open().or_else(|_| home.ensure(FOLDER).and_then(|_| open().at(&path)))?;
         file.lock().at(&path)?;
         let before = parse(&file, &path)?;
