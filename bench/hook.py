@@ -15,8 +15,32 @@ import tempfile
 import time
 from pathlib import Path
 
-PROGRAMS = "git npm cargo docker kubectl gh aws helm make python pip psql".split()
-VERBS = "push deploy publish apply release rollout migrate login sync upload".split()
+PROGRAMS = [
+    "git",
+    "npm",
+    "cargo",
+    "docker",
+    "kubectl",
+    "gh",
+    "aws",
+    "helm",
+    "make",
+    "python",
+    "pip",
+    "psql",
+]
+VERBS = [
+    "push",
+    "deploy",
+    "publish",
+    "apply",
+    "release",
+    "rollout",
+    "migrate",
+    "login",
+    "sync",
+    "upload",
+]
 
 
 def generated_rules(count: int) -> list[dict[str, str]]:

@@ -4,7 +4,9 @@ use std::cell::OnceCell;
 
 use hayward_gates::delivery::{self, CONFIG_ERROR, Need, Step, Turn};
 use hayward_gates::{Request, Rules, grants};
+use hayward_guard::Setting;
 use hayward_hosts::hook::{Action, Call};
+use hayward_shell::Line;
 use hayward_store::Result;
 use hayward_store::ledger::{self, Kind, Record};
 
@@ -30,10 +32,19 @@ pub fn before_tool(hook: &Hook, call: &Call, described: &ledger::Call) -> Result
 }
 
 fn frozen_edit(hook: &Hook, request: &Request) -> Option<String> {
-    let written = request.written();
-    if written.is_empty() || hook.library().frozen_folders().ok()?.is_empty() {
+    let mut written = request.written();
+    let is_near =
+        |line: &&Line| line.text().contains("skills") || request.call.cwd.contains("skills");
+    let near_skills = request.line.filter(is_near);
+    if written.is_empty() && near_skills.is_none()
+        || hook.library().frozen_folders().ok()?.is_empty()
+    {
         return None;
     }
+    // The guard also sees through `~`, `find`, scripts and inline code.
+    let setting = Setting { cwd: &hook.cwd, env: &hook.env, home: &hook.home };
+    written
+        .extend(near_skills.iter().flat_map(|line| hayward_guard::judge(line, &setting).changes));
     let skill = written.iter().find_map(|path| hook.library().frozen_at(path))?;
     Some(format!(
         "HAYWARD_SKILL_FROZEN: the skill {skill} is frozen, so its files may not be changed. If it \

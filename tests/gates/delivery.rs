@@ -172,6 +172,14 @@ fn an_agent_cannot_edit_a_frozen_skill() {
         assert!(agent.shell("echo x >> .agents/skills/a/new.md").unwrap().contains("frozen"));
         assert_eq!(agent.edit(".agents/skills/b/SKILL.md"), None, "{host}");
     }
+    let agent = Agent::new(&sandbox, "claude");
+    for line in [
+        "echo x >> ~/../project/.agents/skills/a/SKILL.md",
+        r#"python3 -c "open('.agents/skills/a/SKILL.md', 'w').write('x')""#,
+    ] {
+        assert!(agent.shell(line).expect(line).contains("frozen"));
+    }
+    assert_eq!(agent.shell("cp .agents/skills/a/SKILL.md copy.md"), None);
 }
 
 #[test]
