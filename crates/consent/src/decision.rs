@@ -154,7 +154,10 @@ impl Guard<'_> {
         let named: std::collections::HashSet<_> =
             judgement.targets.iter().map(|path| &**path).collect();
         call.lost = lost.iter().map(|path| (*path).clone()).collect();
+        // What the line only moves or edits is saved too, so that undo reverses all of it.
+        lost.extend(judgement.moves.iter().map(|(from, _)| from).chain(&judgement.edits));
         lost.retain(|path| !path.ancestors().any(|above| named.contains(above)));
+        let status_covers_all = !lost.iter().any(|path| path.is_dir() && !call.lost.contains(path));
         call.targets.extend(lost.into_iter().cloned());
         call.suspects.dedup();
         if call.repository.is_none() && judgement.losses.iter().any(|loss| runs_git(&loss.command))
@@ -165,7 +168,7 @@ impl Guard<'_> {
         call.status = judgement
             .status
             .as_ref()
-            .filter(|(read_in, _)| read_in == root)
+            .filter(|(read_in, _)| read_in == root && status_covers_all)
             .map(|(_, status)| &status[..]);
         Some(store.save_call(self.project, &call, origin))
     }

@@ -169,12 +169,15 @@ impl History {
     }
 
     /// If a call of this session set out to make `path`, the time from which what is in it is the
-    /// session's. An older file was moved there.
+    /// session's. An older file was moved there, and one from between its calls is not its own.
     pub fn created(&self, path: &Path) -> Option<u64> {
         let Touch::Created(since) = self.origin(path)? else { return None };
         let meta = path.symlink_metadata().ok()?;
         let born = millis(meta.created().or(meta.modified()).ok()?);
-        (born + CLOCK_LAG_MS >= since).then_some(since)
+        let last_begun = self.calls.iter().rfind(|(_, began, _)| *began <= born + CLOCK_LAG_MS);
+        let between_calls =
+            last_begun.is_some_and(|(.., ended)| ended.is_some()) && !self.during_a_call(born);
+        (born + CLOCK_LAG_MS >= since && !between_calls).then_some(since)
     }
 
     /// When the file came into being, if that was during one of the session's calls.

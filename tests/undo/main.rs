@@ -1,0 +1,10 @@
+//! The guard in the hook, snapshots and undo, through the binary.
+
+mod agent;
+mod approval;
+mod checkpoints;
+mod faults;
+mod in_run;
+mod own_work;
+mod pruning;
+mod restoring;
