@@ -1,0 +1,166 @@
+#!/usr/bin/env python3
+"""Times snapshots and checkpoints against `git status` in a large scratch repository.
+
+The destructive lines go to the hook as Claude Code would send them. None of them is run.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+FILES_PER_FOLDER = 25
+LINES = [
+    "rm notes.txt",
+    "rm -rf data",
+    "rm -rf src/0",
+    "rm -rf src",
+    "git reset --hard",
+    "git clean -fdx",
+    "git stash drop",
+]
+
+
+class Scratch:
+    """A repository with a little of each kind of unsaved work."""
+
+    def __init__(self, root: Path, hayward: Path, files: int) -> None:
+        self.project, self.hayward, self.calls = root / "project", str(hayward), 0
+        self.env = {"HOME": str(root / "user"), "PATH": os.defpath}
+        for number in range(files):
+            folder = number // FILES_PER_FOLDER
+            self.write(f"src/{folder // 50}/{folder}/{number}.txt", f"{number}\n" * 20)
+        self.write(".gitignore", ".env\nnode_modules/\n")
+        git = ["git", "-c", "user.name=Bench", "-c", "user.email=bench@example.com"]
+        self.run([*git, "init", "-q"])
+        self.run([*git, "add", "-A"])
+        self.run([*git, "-c", "gc.auto=0", "commit", "-qm", "Start"])
+        self.run([*git, "repack", "-adq"])
+        self.change()
+        self.run([*git, "stash", "-q"])
+        for number in range(1000):
+            self.write(f"node_modules/{number // 10}/{number}.js", "built")
+        # Git reads every file that is as new as the index, until a status refreshes it.
+        time.sleep(1.1)
+        self.run([*git, "status"])
+        self.change()
+
+    def write(self, name: str, text: str) -> None:
+        path = self.project / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+
+    def change(self) -> None:
+        """Gives each unsaved file content that no snapshot has yet."""
+        for name in ["notes.txt", ".env", "data/a.csv", "data/b.csv", "src/0/0/0.txt"]:
+            self.write(name, f"{name} {time.time_ns()}\n")
+
+    def run(self, command: list[str], stdin: bytes = b"") -> tuple[float, bytes]:
+        """Milliseconds for the whole process, and what it printed."""
+        start = time.perf_counter()
+        done = subprocess.run(
+            command,
+            input=stdin,
+            capture_output=True,
+            check=True,
+            cwd=self.project,
+            env=self.env,
+        )
+        return (time.perf_counter() - start) * 1000, done.stdout
+
+    def event(self, **keys: object) -> bytes:
+        return json.dumps(
+            {"session_id": "bench", "cwd": str(self.project), **keys}
+        ).encode()
+
+    def call(self, line: str) -> bytes:
+        self.calls += 1
+        return self.event(
+            hook_event_name="PreToolUse",
+            tool_name="Bash",
+            tool_input={"command": line},
+            tool_use_id=f"toolu_{self.calls}",
+        )
+
+    def hook(self, event: bytes) -> tuple[float, bytes]:
+        return self.run([self.hayward, "hook", "claude"], event)
+
+    def destructive_call(self, line: str) -> float:
+        self.change()
+        milliseconds, reply = self.hook(self.call(line))
+        if b"hayward undo" not in reply or b"cannot undo" in reply:
+            raise SystemExit(f"no whole snapshot for `{line}`: {reply.decode()}")
+        return milliseconds
+
+    def prompt(self) -> tuple[float, float]:
+        """How long the prompt waits, and how long until a call has waited for its checkpoint."""
+        prompt = self.hook(
+            self.event(hook_event_name="UserPromptSubmit", prompt="Go on")
+        )
+        return prompt[0], prompt[0] + self.hook(self.call("make"))[0]
+
+    def checkpoint_of_changes(self) -> float:
+        self.change()
+        return self.prompt()[1]
+
+
+def row(scratch: Scratch, name: str, work: Callable[[], float], rounds: int) -> None:
+    pairs = [(scratch.run(["git", "status"])[0], work()) for _ in range(rounds)]
+    status, ours = (statistics.median(times) for times in zip(*pairs))
+    print(f"| {name} | {ours:.1f} | {status:.1f} | {ours / status:.2f} |", flush=True)
+
+
+def large_file(scratch: Scratch, megabytes: int) -> None:
+    """Peak memory comes from GNU time: a child of Python would start with Python's own."""
+    with (scratch.project / "large.bin").open("wb") as file:
+        for _ in range(megabytes):
+            file.write(os.urandom(1 << 20))
+    report = scratch.project.parent / "peak"
+    timed = ["/usr/bin/time", "-f", "%M", "-o", str(report)]
+    timed = timed if os.uname().sysname == "Linux" and Path(timed[0]).exists() else []
+    steps = [("Snapshot", ["hook", "claude"]), ("Undo", ["undo"])]
+    for name, args in steps:
+        command = [*timed, scratch.hayward, *args]
+        milliseconds = scratch.run(command, scratch.call("rm large.bin"))[0]
+        peak = f"{int(report.read_text()) / 1024:.1f} MB" if timed else "not measured"
+        print(
+            f"\n{name} of a {megabytes} MB file: {milliseconds:.0f} ms, peak memory {peak}"
+        )
+        (scratch.project / "large.bin").unlink()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("hayward", type=Path, help="a release build")
+    parser.add_argument("--files", type=int, default=50_000)
+    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--large-mb", type=int, default=500)
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Scratch(Path(folder).resolve(), args.hayward.resolve(), args.files)
+        print(
+            f"{args.files} files; medians of {args.rounds} whole processes, taken in turn\n"
+        )
+        print("| Case | Hayward ms | `git status` ms | Ratio |\n|---|---|---|---|")
+        cases: list[tuple[str, Callable[[], float]]] = [
+            ("What a prompt waits", lambda: scratch.prompt()[0]),
+            ("Checkpoint, nothing new", lambda: scratch.prompt()[1]),
+            ("Checkpoint, five files new", scratch.checkpoint_of_changes),
+        ]
+        row(scratch, "First checkpoint (once)", lambda: scratch.prompt()[1], 1)
+        cases += [
+            (f"`{line}`", partial(scratch.destructive_call, line)) for line in LINES
+        ]
+        for name, work in cases:
+            row(scratch, name, work, args.rounds)
+        large_file(scratch, args.large_mb)
+
+
+if __name__ == "__main__":
+    main()
