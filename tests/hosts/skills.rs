@@ -21,8 +21,8 @@ fn sees_an_installed_skill_only(host: &str) {
         hayward skills disable quince-disabled");
     let sent =
         rig::host(&sandbox, host, json!([{"text": "Done."}])).run().expect_exit(0).sent_for(0);
-    let seen = ["project", "global", "disabled", "held"]
-        .map(|it| sent.contains(&format!("Cooks with quince-{it}")));
+    let seen =
+        ["project", "global", "disabled", "held"].map(|it| sent.contains(&format!("quince-{it}")));
     assert_eq!(seen, [true, true, false, false]);
 }
 

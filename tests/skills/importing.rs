@@ -20,7 +20,7 @@ fn installed_by_npm(sandbox: &Sandbox) -> Upstream<'_> {
 
 #[test]
 fn an_npm_lock_is_imported_with_or_without_its_files() {
-    for before in ["true", "rm -r .agents"] {
+    for before in ["true", "rm -r .agents", "mv .agents .claude"] {
         let sandbox = sandbox!();
         installed_by_npm(&sandbox);
         sandbox.sh(before);

@@ -96,3 +96,19 @@ fn a_skills_text_cannot_drive_the_terminal() {
         assert!(!output.stdout.is_empty() && !output.stdout.contains(&0x1b), "{words:?}");
     }
 }
+
+#[test]
+fn the_folder_that_a_command_starts_in_decides_what_is_seen() {
+    let sandbox = sandbox!();
+    let url = Upstream::with(&sandbox, &["pdf"]).url();
+    skills(&sandbox, &format!("add {url} --all --global"), 0);
+    sandbox.write("web/.claude/skills/styles/SKILL.md", skill_text("styles", "", ""));
+    sandbox.write(".claude/skills/SKILL.md", skill_text("loose", "", ""));
+    sandbox.commit();
+    let seen = |folder| {
+        sandbox.sh(&format!("cd {folder}; hayward skills list --fields name,state,scope | xargs"))
+    };
+    assert_eq!(seen("web"), "pdf active user styles active project");
+    assert_eq!((seen("."), seen("../user")), ("pdf active user".into(), "pdf active user".into()));
+    assert_has(&skills(&sandbox, "list", 0)["problems"], "a folder of its own");
+}

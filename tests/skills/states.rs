@@ -89,3 +89,15 @@ fn grants_are_given_and_taken_back() {
     assert_eq!(skills(&sandbox, "grant review docx", 0)["granted"], json!(["docx", "pdf"]));
     assert_eq!(skills(&sandbox, "revoke review pdf", 0)["granted"], json!(["docx"]));
 }
+
+#[test]
+fn a_lock_cannot_make_sync_rewrite_the_projects_own_files() {
+    let sandbox = sandbox!();
+    sandbox.write(installed("mine"), skill_text("mine", "", ""));
+    skills(&sandbox, "freeze mine", 0);
+    sandbox
+        .write("hayward.lock", sandbox.read("hayward.lock").replace(".agents/skills/mine", "src"));
+    sandbox.write("src/main.c", "Work.");
+    skills(&sandbox, "sync", 1);
+    assert_eq!(sandbox.read("src/main.c"), "Work.");
+}

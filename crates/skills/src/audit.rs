@@ -40,10 +40,9 @@ impl Library {
 
     fn examine_one(&self, known: &Known, tallies: &Tallies) -> Examined {
         let entry = known.entry.as_ref();
-        let is_pinned = entry.filter(|entry| entry.source.is_some() || entry.frozen.is_some());
-        let wanted = is_pinned
-            .filter(|_| known.presence != Presence::Quarantined)
-            .map(|entry| entry.wanted());
+        let pinned = entry.filter(|entry| entry.is_pinned());
+        let wanted =
+            pinned.filter(|_| known.presence != Presence::Quarantined).map(|entry| entry.wanted());
         let tree = match known.tree() {
             Ok(tree) => tree,
             Err(_) if !known.folder.exists() => {

@@ -19,6 +19,8 @@ use crate::vault::{self, Vault, remove};
 use crate::{Library, Scope, content_hash};
 
 const PLAN: &str = "plan.json";
+/// Holds scratch repositories. One that is there at the start was left by a killed command.
+pub const FETCHED: &str = "fetched";
 
 /// Each may be carried out twice, and none overwrites anything.
 #[derive(Serialize, Deserialize)]
@@ -110,6 +112,7 @@ impl<'a> Change<'a> {
             change.carry_out(plan)?;
         }
         change.clear()?;
+        remove(&change.vault.path(FETCHED))?;
         Ok(change)
     }
 

@@ -1,8 +1,8 @@
 //! Every skill that Hayward knows of here, joined with its lock entry: live, disabled, missing or
 //! in quarantine.
 
-use std::collections::{BTreeMap, HashSet};
-use std::path::PathBuf;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 
 use hayward_store::{Error, Result};
 use serde::Serialize;
@@ -38,6 +38,12 @@ pub struct Known {
 }
 
 impl Known {
+    fn unlocked(skill: Skill, presence: Presence) -> Self {
+        let (key, scope, folder) = (skill.key.clone(), skill.scope, skill.folder.clone());
+        let trust = if scope == Scope::Builtin { Trust::Builtin } else { Trust::Local };
+        Self { key, scope, folder, presence, trust, skill: Some(skill), entry: None }
+    }
+
     pub fn name(&self) -> &str {
         self.skill.as_ref().map_or(&self.key, |skill| &skill.name)
     }
@@ -104,15 +110,7 @@ pub struct Inventory {
 
 impl Inventory {
     pub fn with_builtin(mut self) -> Self {
-        let known = builtin::all().map(|skill| Known {
-            key: skill.key.clone(),
-            scope: Scope::Builtin,
-            folder: PathBuf::new(),
-            presence: Presence::Live,
-            trust: Trust::Builtin,
-            skill: Some(skill),
-            entry: None,
-        });
+        let known = builtin::all().map(|skill| Known::unlocked(skill, Presence::Live));
         self.skills.splice(0..0, known);
         self
     }
@@ -120,7 +118,7 @@ impl Inventory {
     /// By name, else by folder, in one scope or any.
     pub fn take(mut self, name: &str, scope: Option<Scope>) -> Result<Known> {
         let key = slug(name);
-        let is_folder = |folder: &std::path::Path| {
+        let is_folder = |folder: &Path| {
             folder.file_name().is_some_and(|last| slug(&last.to_string_lossy()) == key)
         };
         let position = |scope: Option<Scope>| {
@@ -139,10 +137,8 @@ impl Inventory {
         let elsewhere = |what: &str, hint: &str| {
             Error::new("SKILL_NOT_FOUND", format!("{name} is {what}")).hint(hint)
         };
-        let unreadable = self
-            .problems
-            .iter()
-            .find(|it| std::path::Path::new(&it.path).parent().is_some_and(is_folder));
+        let unreadable =
+            self.problems.iter().find(|it| Path::new(&it.path).parent().is_some_and(is_folder));
         Err(match (position(None).map(|index| self.skills[index].scope), unreadable) {
             (Some(Scope::User), _) => {
                 elsewhere("a global skill", "repeat the command with --global")
@@ -168,89 +164,79 @@ impl Library {
     }
 
     pub(crate) fn inventory_now(&self) -> Result<Inventory> {
+        // The user's lock comes first: seen from the home folder, its skills look like the project's.
+        let scopes = [Scope::User, Scope::Project];
         let read_lock = |scope| self.lock_path(scope).map(|path| Lock::read(&path)).transpose();
-        let (locks, live) = rayon::join(
-            || {
-                Ok::<_, Error>([
-                    (Scope::Project, read_lock(Scope::Project)?),
-                    (Scope::User, read_lock(Scope::User)?),
-                ])
-            },
-            || read_all(self.locate(), Skill::without_body),
-        );
-        let (parked, trusted) = (self.list_parked(), Trusted::read(self)?);
-        let mut inventory = Inventory { skills: Vec::new(), problems: live.problems };
-        let mut found: Vec<_> = [
+        let (locks, live) =
+            rayon::join(|| scopes.map(read_lock), || read_all(self.locate(), Skill::without_body));
+        let parked = self.list_parked();
+        let found = [
             (live.skills, Presence::Live),
             (live.shadowed, Presence::Shadowed),
             (parked.skills, Presence::Disabled),
             (parked.shadowed, Presence::Disabled),
-        ]
-        .into_iter()
-        .flat_map(|(skills, presence)| skills.into_iter().map(move |skill| (skill, presence)))
-        .collect();
-        for (scope, lock) in locks? {
-            let (Some(lock), Some(base), Some(vault)) = (lock, self.base(scope), self.vault(scope))
-            else {
-                continue;
-            };
-            let known = |key, folder, presence, skill, entry: Option<Entry>| {
-                let trust =
-                    entry.as_ref().map_or(Trust::Local, |entry| trusted.of_entry(entry, &base));
-                Known { key, scope, folder, presence, trust, skill, entry }
-            };
-            // By folder, so that an installed skill whose name was edited keeps its entry.
-            let mut entries: BTreeMap<_, _> = lock
-                .skills
-                .into_iter()
-                .map(|(key, entry)| (base.join(entry.folder(&key)).into_os_string(), (key, entry)))
-                .collect();
-            let mut seen = HashSet::new();
-            for (skill, presence) in found.extract_if(.., |(skill, _)| skill.scope == scope) {
-                let enabled = if presence == Presence::Disabled {
-                    self.placed(&skill.folder, false)
-                } else {
-                    skill.folder.clone()
-                };
-                let (key, entry) = entries
-                    .remove(enabled.as_os_str())
-                    .map_or_else(|| (skill.key.clone(), None), |(key, entry)| (key, Some(entry)));
-                let presence = if entry.as_ref().is_some_and(|entry| entry.disabled) {
-                    Presence::Disabled
-                } else {
-                    presence
-                };
-                seen.insert(key.clone());
-                inventory.skills.push(known(
-                    key,
-                    skill.folder.clone(),
-                    presence,
-                    Some(skill),
-                    entry,
-                ));
-            }
-            for (folder, (key, entry)) in entries {
-                // The state of a hand-written skill that has moved or gone is not a loss.
-                if entry.source.is_some() || (entry.frozen.is_some() && !seen.contains(&key)) {
-                    let folder = self.placed(folder.as_ref(), entry.disabled);
-                    inventory.skills.push(known(key, folder, Presence::Missing, None, Some(entry)));
-                }
-            }
-            for (key, entry) in vault.held()? {
-                let folder = vault.held_folder(&key);
-                let skill = Tree::read(&folder).and_then(|tree| tree.skill(&folder)).ok();
-                inventory.skills.push(known(
-                    key,
-                    folder,
-                    Presence::Quarantined,
-                    skill,
-                    Some(entry),
-                ));
+        ];
+        let unlocked = |(skills, presence): (Vec<Skill>, _)| {
+            skills.into_iter().map(move |skill| Known::unlocked(skill, presence))
+        };
+        let mut skills: Vec<_> = found.into_iter().flat_map(unlocked).collect();
+        let trusted = Trusted::read(self)?;
+        for (scope, lock) in scopes.into_iter().zip(locks) {
+            if let (Some(lock), Some(base)) = (lock?, self.base(scope)) {
+                self.join(&mut skills, lock, scope, &base, &trusted)?;
             }
         }
-        inventory
-            .skills
-            .sort_by(|a, b| (&a.key, a.scope, a.presence).cmp(&(&b.key, b.scope, b.presence)));
-        Ok(inventory)
+        skills.sort_by(|a, b| (&a.key, a.scope, a.presence).cmp(&(&b.key, b.scope, b.presence)));
+        Ok(Inventory { skills, problems: live.problems })
+    }
+
+    /// Gives the skills their entries from one lock, and adds those that are missing or held.
+    fn join(
+        &self,
+        skills: &mut Vec<Known>,
+        lock: Lock,
+        scope: Scope,
+        base: &Path,
+        trusted: &Trusted,
+    ) -> Result<()> {
+        let locked = |key, folder, presence, skill, entry: Entry| {
+            let trust = trusted.of_entry(&entry, base);
+            Known { key, scope, folder, presence, trust, skill, entry: Some(entry) }
+        };
+        // By folder, so that an installed skill whose name was edited keeps its entry.
+        let by_folder = |(key, entry): (String, Entry)| {
+            (base.join(entry.folder(&key)).into_os_string(), (key, entry))
+        };
+        let mut entries: HashMap<_, _> = lock.skills.into_iter().map(by_folder).collect();
+        for known in skills.iter_mut().filter(|known| known.entry.is_none()) {
+            let parked =
+                (known.presence == Presence::Disabled).then(|| self.placed(&known.folder, false));
+            if let Some((key, entry)) =
+                entries.remove(parked.as_ref().unwrap_or(&known.folder).as_os_str())
+            {
+                let presence = if entry.disabled { Presence::Disabled } else { known.presence };
+                *known = locked(
+                    key,
+                    std::mem::take(&mut known.folder),
+                    presence,
+                    known.skill.take(),
+                    entry,
+                );
+            }
+        }
+        // A hand-written skill that has gone is no loss, unless it is frozen.
+        for (folder, (key, entry)) in
+            entries.into_iter().filter(|(_, (_, entry))| entry.is_pinned())
+        {
+            let folder = self.placed(folder.as_ref(), entry.disabled);
+            skills.push(locked(key, folder, Presence::Missing, None, entry));
+        }
+        let Some(vault) = self.vault(scope) else { return Ok(()) };
+        for (key, entry) in vault.held()? {
+            let folder = vault.held_folder(&key);
+            let skill = Tree::read(&folder).and_then(|tree| tree.skill(&folder)).ok();
+            skills.push(locked(key, folder, Presence::Quarantined, skill, entry));
+        }
+        Ok(())
     }
 }

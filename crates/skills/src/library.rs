@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use hayward_store::{Env, Home, Project};
 use rayon::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::walk::{self, Located, Reach};
 use crate::{Problem, Scope, Skill};
@@ -51,6 +53,18 @@ impl Library {
             library.roots.extend(paths.into_iter().map(|path| Root { path, scope }));
         }
         library
+    }
+
+    /// Adds the skills folders between the project's top and `cwd`, which a host started there sees.
+    pub fn seen_from(mut self, cwd: &Path) -> Self {
+        let top = &self.project.root;
+        let between = cwd.ancestors().take_while(|folder| folder.starts_with(top) && folder != top);
+        let paths = between.flat_map(|folder| {
+            [INSTALLED, ".claude/skills", ".opencode/skills"].map(|name| folder.join(name))
+        });
+        let at = self.roots.partition_point(|root| root.scope == Scope::Project);
+        self.roots.splice(at..at, paths.map(|path| Root { path, scope: Scope::Project }));
+        self
     }
 
     /// The first is where Hayward installs, and the second is Claude Code's.
@@ -111,11 +125,15 @@ impl Library {
     }
 
     /// A cache only saves time, so a home that cannot be written is no error.
-    pub(crate) fn write_cache(&self, path: &Path, bytes: impl AsRef<[u8]>) {
+    pub(crate) fn write_cache(&self, path: &Path, value: &impl Serialize) {
         if self.home.ensure("cache/skills").is_ok() {
-            let _ = hayward_store::files::write_atomically(path, bytes);
+            let _ = crate::vault::write_record(path, value);
         }
     }
+}
+
+pub(crate) fn read_cache<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&std::fs::read(path).ok()?).ok()
 }
 
 /// Sixteen hex digits that stand for a path in a file name.

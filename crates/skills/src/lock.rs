@@ -88,6 +88,11 @@ impl Contract {
 }
 
 impl Entry {
+    /// Whether the lock says what the skill's files must be. Otherwise it only holds a state.
+    pub fn is_pinned(&self) -> bool {
+        self.source.is_some() || self.frozen.is_some()
+    }
+
     /// The content that the skill's folder should have.
     pub fn wanted(&self) -> &str {
         self.frozen.as_deref().unwrap_or(&self.hash)

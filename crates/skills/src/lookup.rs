@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use hayward_store::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::library::read_all;
+use crate::library::{read_all, read_cache};
 use crate::walk::skill_file;
 use crate::{Library, Scope, Skill, builtin, slug};
 
@@ -91,8 +91,7 @@ impl Library {
         let subject: PathBuf =
             self.roots().iter().flat_map(|root| root.path.iter().skip(1)).collect();
         let path = self.cache_path("names1", &subject);
-        let cached = std::fs::read(&path).ok().filter(|_| !afresh);
-        let cached = cached.and_then(|bytes| serde_json::from_slice::<Elsewhere>(&bytes).ok());
+        let cached = read_cache(&path).filter(|_| !afresh);
         let is_fresh =
             |found: &Elsewhere| found.watched.iter().all(|(path, was)| stamp(path) == *was);
         if let Some(fresh) = cached.filter(is_fresh) {
@@ -107,9 +106,7 @@ impl Library {
         let places: Vec<_> =
             skills.filter(|s| !is_guessed(s)).map(|s| (s.key, s.scope, s.file)).collect();
         let found = Elsewhere { watched, places };
-        if let Ok(bytes) = serde_json::to_vec(&found) {
-            self.write_cache(&path, bytes);
-        }
+        self.write_cache(&path, &found);
         found
     }
 }

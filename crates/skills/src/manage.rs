@@ -149,8 +149,7 @@ impl<'a> Managed<'a> {
             return Err(Error::new("SKILL_QUARANTINED", format!("{key} is in quarantine"))
                 .hint(format!("review it with `hayward skills release {key}`")));
         }
-        let is_fixed = |entry: &&Entry| entry.source.is_some() || entry.frozen.is_some();
-        if let Some(entry) = entry.as_ref().filter(is_fixed) {
+        if let Some(entry) = entry.as_ref().filter(|entry| entry.is_pinned()) {
             return Ok(entry.clone());
         }
         let locked = self.change.lock.skills.get(key);

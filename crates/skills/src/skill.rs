@@ -1,9 +1,11 @@
 //! One skill, as its `SKILL.md` describes it.
 
+use std::fs::File;
+use std::io::BufReader;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use hayward_store::{Error, Result, files};
+use hayward_store::{AtPath, Error, Result, files};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -52,7 +54,9 @@ impl Problem {
 
 impl Skill {
     pub fn read(file: &Path, scope: Scope) -> Result<Self> {
-        Self::parse(files::read_text(file)?, &folder_name(file), file, scope)
+        // Most skills then take one read.
+        let reader = BufReader::with_capacity(32 << 10, File::open(file).at(file)?);
+        Self::parse(files::text_from(reader, file)?, &folder_name(file), file, scope)
     }
 
     pub(crate) fn from_bytes(bytes: &[u8], file: &Path) -> Result<Self> {

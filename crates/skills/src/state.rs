@@ -7,8 +7,8 @@ use std::path::{Component, Path, PathBuf};
 use hayward_store::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::library::INSTALLED;
-use crate::lock::{Entry, Lock};
+use crate::library::{INSTALLED, read_cache};
+use crate::lock::{Entry, Lock, Verdict};
 use crate::lookup::{Stamp, stamp};
 use crate::scan::scan;
 use crate::tree::Tree;
@@ -22,6 +22,12 @@ pub struct State {
     pub promoted: Option<String>,
     /// From the project's top folder, or the user's home.
     folder: PathBuf,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Scanned {
+    destroys: bool,
+    dangerous: bool,
 }
 
 type ByKey = BTreeMap<String, State>;
@@ -58,8 +64,7 @@ impl Library {
         let Some(lock) = self.lock_path(scope) else { return Ok(ByKey::new()) };
         let now @ Some(_) = stamp(&lock) else { return Ok(ByKey::new()) };
         let cache = self.cache_path("states1", &lock);
-        let cached = std::fs::read(&cache).ok();
-        let cached = cached.and_then(|bytes| serde_json::from_slice::<(Stamp, ByKey)>(&bytes).ok());
+        let cached: Option<(Stamp, ByKey)> = read_cache(&cache);
         if let Some((_, states)) = cached.filter(|(was, _)| *was == now) {
             return Ok(states);
         }
@@ -71,9 +76,7 @@ impl Library {
                 states.insert(key, State { disabled, frozen, promoted: entry.promoted, folder });
             }
         }
-        if let Ok(bytes) = serde_json::to_vec(&(now, &states)) {
-            self.write_cache(&cache, bytes);
-        }
+        self.write_cache(&cache, &(now, &states));
         Ok(states)
     }
 
@@ -95,30 +98,39 @@ impl Library {
         frozen.into_iter().find(|(_, folder)| path.starts_with(folder)).map(|(name, _)| name)
     }
 
-    /// Promoted for this very content, and not destructive.
+    /// Promoted for this very content, and neither destructive nor dangerous: a promotion may come
+    /// from a cloned lock.
     pub fn loads_unasked(&self, skill: &Skill) -> bool {
         let state = self.states().unwrap_or_default().of(skill.scope, &skill.key);
         let Some(promoted) = state.promoted.filter(|_| !state.disabled) else { return false };
-        skill.hash().is_ok_and(|hash| hash == promoted) && !self.is_destructive(skill)
+        let Some(tree) = skill.tree().ok().filter(|tree| tree.hash() == promoted) else {
+            return false;
+        };
+        let Scanned { destroys, dangerous } = self.scanned(&tree, &promoted);
+        !(destroys || dangerous || skill.flag("destructive"))
     }
 
     /// The skill says so, or the scan finds that it deletes, overwrites, resets or purges.
     pub fn is_destructive(&self, skill: &Skill) -> bool {
+        if skill.scope == Scope::Builtin {
+            return false;
+        }
         // A skill whose files cannot be read may be anything.
-        skill.flag("destructive") || skill.tree().map_or(true, |tree| self.destroys(&tree))
+        skill.flag("destructive")
+            || skill.tree().map_or(true, |tree| self.scanned(&tree, &tree.hash()).destroys)
     }
 
-    /// The scan's answer is cached by content, and by version since the rules may change.
-    fn destroys(&self, tree: &Tree) -> bool {
-        let subject = format!("{} {}", env!("CARGO_PKG_VERSION"), tree.hash());
-        let cache = self.cache_path("destroys", Path::new(&subject));
-        if let Some(known) = std::fs::read_to_string(&cache).ok().and_then(|text| text.parse().ok())
-        {
-            return known;
-        }
-        let destroys = !scan(tree, None).effects.is_empty();
-        self.write_cache(&cache, destroys.to_string());
-        destroys
+    /// Cached by content, and by version since the rules may change.
+    fn scanned(&self, tree: &Tree, hash: &str) -> Scanned {
+        let subject = format!("{} {hash}", env!("CARGO_PKG_VERSION"));
+        let cache = self.cache_path("scan1", Path::new(&subject));
+        read_cache(&cache).unwrap_or_else(|| {
+            let report = scan(tree, None);
+            let dangerous = report.verdict == Verdict::Dangerous;
+            let scanned = Scanned { destroys: !report.effects.is_empty(), dangerous };
+            self.write_cache(&cache, &scanned);
+            scanned
+        })
     }
 
     /// Loading the skill must take a checkpoint first.

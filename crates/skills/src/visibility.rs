@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::change::{Change, Step};
-use crate::library::read_all;
+use crate::library::{INSTALLED, read_all};
 use crate::lock::Entry;
 use crate::state::resolved;
 use crate::tree::exists;
@@ -55,10 +55,21 @@ impl Change<'_> {
 
     /// The step that shows an installed skill to Claude Code, if one is needed.
     pub fn link(&self, key: &str, entry: &Entry) -> Option<Step> {
-        let link = self.claude_link(key);
-        if entry.disabled || entry.source.is_none() || exists(&link) {
-            return None;
+        let is_needed =
+            !entry.disabled && entry.source.is_some() && !exists(&self.claude_link(key));
+        is_needed.then(|| self.link_step(key)).flatten()
+    }
+
+    /// Plans to move a skill that only Claude Code's folder has to where Hayward installs.
+    pub fn move_from_claude(&mut self, key: &str) {
+        let (from, to) = (self.claude_link(key), self.base.join(INSTALLED).join(key));
+        if from.is_dir() && !from.is_symlink() && !exists(&to) {
+            self.push([Step::Move { from, to }].into_iter().chain(self.link_step(key)));
         }
+    }
+
+    fn link_step(&self, key: &str) -> Option<Step> {
+        let link = self.claude_link(key);
         let (from, to) = (self.link_folders.0.as_path(), self.link_folders.1.as_path());
         let shared = from.iter().zip(to).take_while(|(a, b)| a == b).count();
         let up = from.iter().skip(shared).map(|_| "..".as_ref());

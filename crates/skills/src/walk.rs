@@ -133,6 +133,11 @@ impl Walk<'_> {
             }
         }
         let Step { root, depth, .. } = *step;
+        if self.reach == Reach::Hosts && depth == 0 {
+            let loose =
+                files.drain(..).map(|file| Problem::new(file, "a skill needs a folder of its own"));
+            self.found.problems.extend(loose);
+        }
         let (scope, rank) = (self.roots[root].scope, (root, depth));
         let nested = step.nested || !files.is_empty();
         match files.into_iter().min() {

@@ -20,7 +20,7 @@ pub struct Args {
     #[arg(long, conflicts_with = "skill")]
     all: bool,
     /// Add these skills
-    #[arg(long, short, value_name = "NAME", num_args = 1..)]
+    #[arg(long, short, value_name = "NAME", num_args = 1.., value_delimiter = ',')]
     skill: Vec<String>,
     /// A branch, tag or commit
     #[arg(long = "ref", value_name = "REF")]

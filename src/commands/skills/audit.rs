@@ -66,9 +66,7 @@ impl Args {
                 dangerous.push(known.key.as_str());
             }
         }
-        for problem in &problems {
-            shown += &format!("Unreadable: {}: {}\n", plain(&problem.path), plain(&problem.reason));
-        }
+        shown += &text::problems(&problems);
         let all = text::count(items.len());
         shown +=
             &format!("Audited {all}: {} drifted, {} dangerous", drifted.len(), dangerous.len());
@@ -93,7 +91,7 @@ impl Args {
 }
 
 pub fn item(known: &Known, examined: &Examined) -> Value {
-    let mut item = text::about(known);
+    let mut item = json!(text::about(known));
     let Examined { hash, drift, diff, released, problem, .. } = examined;
     text::merge(
         &mut item,

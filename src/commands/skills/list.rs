@@ -1,9 +1,8 @@
 use hayward_skills::Library;
-use hayward_skills::inventory::Known;
 use hayward_store::Result;
 use unicode_width::UnicodeWidthStr;
 
-use super::text;
+use super::text::{self, About};
 use crate::reply::{Fields, Reply, plain};
 
 /// List every skill that the hosts see, and those that are disabled or in quarantine
@@ -23,26 +22,22 @@ impl Args {
     pub fn run(self, library: &Library) -> Result<Reply> {
         let inventory = library.inventory()?;
         let inventory = if self.builtin { inventory.with_builtin() } else { inventory };
-        let mut shown = match inventory.skills.as_slice() {
+        let items: Vec<_> = inventory.skills.iter().map(text::about).collect();
+        let mut shown = match items.as_slice() {
             [] => "No skills. Install some with `hayward skills add SOURCE`.\n".to_owned(),
             skills => table(skills),
         };
-        for problem in &inventory.problems {
-            shown += &format!("Unreadable: {}: {}\n", plain(&problem.path), plain(&problem.reason));
-        }
-        let items = inventory.skills.iter().map(text::about);
+        shown += &text::problems(&inventory.problems);
         Ok(Reply::new(shown).with_items(items, &self.fields).with("problems", &inventory.problems))
     }
 }
 
-fn table(skills: &[Known]) -> String {
-    let row = |known: &Known| {
-        let tags = Some(known.ledger().tags().join(", ")).filter(|tags| !tags.is_empty());
-        let about = known.skill.as_ref().map_or("", |skill| &skill.description);
-        let cut = about.char_indices().nth(60).map(|(end, _)| format!("{}…", &about[..end]));
-        let about = cut.as_deref().unwrap_or(about);
-        [known.name(), known.trust.as_str(), known.state(), tags.as_deref().unwrap_or("-"), about]
-            .map(plain)
+fn table(skills: &[About]) -> String {
+    let row = |About { name, description, trust, state, promotion, .. }: &About| {
+        let tags = if promotion.is_empty() { "-".to_owned() } else { promotion.join(", ") };
+        let cut =
+            description.char_indices().nth(60).map(|(end, _)| format!("{}…", &description[..end]));
+        [name, trust.as_str(), state, &tags, cut.as_deref().unwrap_or(description)].map(plain)
     };
     let header = ["Name", "Trust", "State", "Promotion", "Description"].map(String::from);
     let rows: Vec<_> = [header].into_iter().chain(skills.iter().map(row)).collect();

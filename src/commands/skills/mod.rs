@@ -63,10 +63,11 @@ pub enum Action {
 impl Command {
     pub fn run(self, context: &Context) -> Result<Reply> {
         let Self::Skills(action) = self;
-        let library = &Library::new(&context.project(), &context.env, &context.home);
+        let library =
+            &Library::new(&context.project(), &context.env, &context.home).seen_from(&context.cwd);
         match action {
             Action::List(args) => args.run(library),
-            Action::Show(args) => args.run(library),
+            Action::Show(args) => args.run(context, library),
             Action::Scan(args) => args.run(context),
             Action::Audit(args) => args.run(library),
             Action::Conflicts(args) => args.run(context),

@@ -30,9 +30,7 @@ impl Args {
                 shown += &format!("  in {}\n{}", plain(&item.path), text::findings(&item.report));
             }
         }
-        for problem in &problems {
-            shown += &format!("Unreadable: {}: {}\n", plain(&problem.path), plain(&problem.reason));
-        }
+        shown += &text::problems(&problems);
         let [safe, caution, dangerous] = [Verdict::Safe, Verdict::Caution, Verdict::Dangerous]
             .map(|verdict| items.iter().filter(|item| item.report.verdict == verdict).count());
         let all = text::count(items.len());

@@ -3,6 +3,7 @@ use hayward_skills::inventory::Presence;
 use hayward_store::{Error, Result};
 
 use super::text;
+use crate::context::Context;
 use crate::reply::{Reply, plain};
 
 /// Print a skill, whole
@@ -15,7 +16,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, library: &Library) -> Result<Reply> {
+    pub fn run(self, context: &Context, library: &Library) -> Result<Reply> {
         let known = library.inventory()?.with_builtin().take(&self.name, None)?;
         if known.presence == Presence::Quarantined {
             // An agent that ran this would have loaded the skill.
@@ -29,8 +30,11 @@ impl Args {
         if !known.folder.as_os_str().is_empty() {
             shown += &format!("Folder: {}\n", plain(&known.folder.to_string_lossy()));
         }
+        if !context.json {
+            return Ok(Reply::new(format!("{shown}\n{}", text::lines(&skill.text))));
+        }
         let examined = library.examine(std::slice::from_ref(&known))?.remove(0);
-        Ok(Reply::new(format!("{shown}\n{}", text::lines(&skill.text)))
+        Ok(Reply::default()
             .with_all(super::audit::item(&known, &examined))
             .with("metadata", skill.metadata())
             .with("text", &skill.text))

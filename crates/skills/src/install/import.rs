@@ -57,7 +57,6 @@ impl Install<'_> {
         if lock.version > NEWEST {
             return Err(Error::newer_format(file, lock.version, NEWEST));
         }
-        self.look_around();
         let mut groups: BTreeMap<Source, Vec<(String, NpmEntry)>> = BTreeMap::new();
         for (name, npm) in lock.skills {
             let key = slug(&name);
@@ -77,6 +76,9 @@ impl Install<'_> {
                 }
             }
         }
+        groups.values().flatten().for_each(|(key, _)| self.change.move_from_claude(key));
+        self.change.commit()?;
+        self.look_around();
         for (source, group) in groups {
             let opened = self.open(&source, None).map(|opened| {
                 let catalogue = Catalogue::of(&opened, &source.subfolder);

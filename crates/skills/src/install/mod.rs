@@ -17,7 +17,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use self::admit::{Decision, Offer};
-use crate::change::Change;
+use crate::change::{Change, FETCHED};
 use crate::lock::Entry;
 use crate::scan::Report;
 use crate::source::Opened;
@@ -191,7 +191,12 @@ impl<'a> Install<'a> {
             (self.progress)(Progress::Fetching(source));
         }
         let is_trusted = self.trusted.of_source(source) == Trust::Trusted;
-        source.open(self.change.library, commit, is_trusted)
+        source.open(
+            &self.change.library.env,
+            &self.change.vault.ensure(FETCHED)?,
+            commit,
+            is_trusted,
+        )
     }
 
     /// Decides many skills at once. `about` gives a job's name and path; an error skips only that job.

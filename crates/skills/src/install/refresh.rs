@@ -14,7 +14,7 @@ use crate::lock::Entry;
 use crate::source::Opened;
 use crate::state::resolved;
 use crate::tree::Tree;
-use crate::{Source, diff, slug};
+use crate::{Root, Source, diff, slug};
 
 type Locked = (String, Entry);
 
@@ -63,10 +63,15 @@ impl Install<'_> {
         fetch: impl Fn() -> Result<Tree>,
     ) -> Result<Decision> {
         let unchanged = || Ok(Item::new(key, &entry.path, Status::Unchanged).into());
-        if entry.source.is_none() && entry.frozen.is_none() {
+        if !entry.is_pinned() {
             return unchanged();
         }
         let (vault, folder) = (&self.change.vault, self.change.folder(key, entry));
+        let live = self.change.base.join(entry.folder(key));
+        let holds_it = |root: &Root| live.parent().is_some_and(|it| it.starts_with(&root.path));
+        if !self.change.library.roots().iter().any(holds_it) {
+            return Err(lost("its folder is not in a skills folder that is seen from here"));
+        }
         let now = Tree::read_if_present(&folder)?;
         let kept = entry.frozen.as_ref().and_then(|hash| vault.kept(key, hash));
         let here = now.clone().filter(|tree| tree.hash() == entry.wanted());

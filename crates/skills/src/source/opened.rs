@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use hayward_store::{Error, Result};
+use hayward_store::{Env, Error, Result};
 
 use super::git::{Blob, Objects, Repository};
 use super::{Location, Source};
 use crate::tree::{Kind, Tree};
 use crate::walk::{self, Reach, is_skill_file};
-use crate::{Library, Problem, Root, Scope, Skill};
+use crate::{Problem, Root, Scope, Skill};
 
 pub struct Opened {
     pub commit: Option<String>,
@@ -34,12 +34,13 @@ impl Source {
     /// At `commit`, else at its ref, else as it is now. See [`Repository::fetch`] for `own_only`.
     pub(crate) fn open(
         &self,
-        library: &Library,
+        env: &Env,
+        scratch: &Path,
         commit: Option<&str>,
         own_only: bool,
     ) -> Result<Opened> {
         let revision = commit.or(self.reference.as_deref());
-        self.open_at(library, revision, own_only).map_err(|error| {
+        self.open_at(env, scratch, revision, own_only).map_err(|error| {
             let hint = error.hint.unwrap_or_else(|| {
                 "check the address and the ref, and that git can reach it".into()
             });
@@ -48,7 +49,13 @@ impl Source {
         })
     }
 
-    fn open_at(&self, library: &Library, revision: Option<&str>, own_only: bool) -> Result<Opened> {
+    fn open_at(
+        &self,
+        env: &Env,
+        scratch: &Path,
+        revision: Option<&str>,
+        own_only: bool,
+    ) -> Result<Opened> {
         let is_plain = |c: char| c.is_alphanumeric() || "-_./@+".contains(c);
         if let Some(odd) = revision
             .filter(|it| it.is_empty() || it.starts_with(['-', '+']) || !it.chars().all(is_plain))
@@ -59,7 +66,7 @@ impl Source {
         let name = PathBuf::from(identity.file_name().unwrap_or_default());
         let here = match &self.location {
             Location::Url(url) if !url.starts_with("file:///") => None,
-            _ => Repository::in_place(&identity, &library.env),
+            _ => Repository::in_place(&identity, env),
         };
         let (repository, commit) = match (&self.location, here) {
             (Location::Folder(folder), here)
@@ -77,14 +84,7 @@ impl Source {
                 return Err(Error::usage("it is not a git repository, so it has no refs"));
             }
             (Location::Url(url), None) => {
-                let scratch = library.home.ensure("tmp")?;
-                Repository::fetch(
-                    url,
-                    revision.unwrap_or("HEAD"),
-                    own_only,
-                    &scratch,
-                    &library.env,
-                )?
+                Repository::fetch(url, revision.unwrap_or("HEAD"), own_only, scratch, env)?
             }
         };
         let blobs = repository.blobs(&commit)?;
