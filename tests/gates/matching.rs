@@ -76,7 +76,7 @@ fn a_path_is_matched_however_it_is_written() {
         ("sed -i s/a/b/ link/one.sql", "a"),
         ("cp one.sql db", "a"),
         ("echo x >> deep/in/表.lock", "b"),
-        ("echo x > \"$OUT/x.lock\"", "b"),
+        ("echo x >> \"$OUT/x.lock\"", "b"),
         ("cat db/one.sql; sed s/a/b/ db/one.sql", ""),
         ("cp db/one.sql copy.sql", ""),
         ("echo x > db/deep/one.sql", ""),
