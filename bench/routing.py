@@ -129,14 +129,17 @@ def languages(binary: Path, data: Path) -> None:
     skills += random.Random(0).sample(public, 200 - len(skills))
     with project_with(binary, skills) as project:
         for column, language in enumerate(["English", "Chinese", "Portuguese"]):
-            queries = [{"prompt": row[column + 2], "gold": [row[0]]} for row in written]
-            queries += [
-                {"prompt": row[column], "gold": []} for row in table(WRITTEN / "everyday.txt")
-            ]
-            score(
-                f"{language}, 200 skills",
-                [(query, project.route(query["prompt"])) for query in queries],
-            )
+            everyday = table(WRITTEN / "everyday.txt")
+            idle: list[Row] = [{"prompt": row[column], "gold": []} for row in everyday]
+            sets: dict[str, list[Row]] = {
+                "tuning": [{"prompt": row[column + 2], "gold": row[:1]} for row in written]
+            }
+            if column:
+                further = table(WRITTEN / "further.txt")
+                sets["held-out"] = [{"prompt": row[column], "gold": row[:1]} for row in further]
+            for part, queries in sets.items():
+                routed = [(query, project.route(query["prompt"])) for query in queries + idle]
+                score(f"{language}, {part}", routed)
 
 
 def milliseconds(work: Callable[..., object], *args: object) -> float:

@@ -1,9 +1,9 @@
 """Rebuilds lexicon.bin, the router's word vectors and glosses. NOTICE credits its sources.
 
-    pip install --no-deps -r requirements.txt && pip install huggingface_hub
+    pip install -r requirements.txt
     python build.py CACHE_FOLDER
 
-It takes about five CPU minutes. `src/lexicon.rs` describes the layout.
+It takes about six CPU minutes. `src/lexicon.rs` describes the layout.
 """
 
 import struct
@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import Stemmer
+import Stemmer  # type: ignore[import-not-found]
 import vocabulary
 from encoder import Matrix, embed, unit
 from numpy.typing import NDArray

@@ -1,4 +1,4 @@
-"""Embeds single words with a sentence-transformers BERT model, in NumPy and on one thread."""
+"""Embeds words and short phrases with a sentence-transformers BERT model, in NumPy."""
 
 import json
 from collections import defaultdict
@@ -8,7 +8,7 @@ import numpy as np
 from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer  # type: ignore[import-untyped]
 
 Matrix = NDArray[np.float32]
 BATCH = 64

@@ -4,7 +4,7 @@ import re
 from importlib.resources import files
 from pathlib import Path
 
-import Stemmer
+import Stemmer  # type: ignore[import-not-found]
 from encoder import tokenizer_of
 from spellchecker import SpellChecker
 

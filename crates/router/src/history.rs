@@ -117,7 +117,7 @@ fn how(record: &Record) -> Option<How> {
 }
 
 /// Whether each route ended well, by its place in `records`. An outcome belongs to the last route
-/// before it to that content; a run's outcome to the last such slice that has none yet.
+/// before it to that content; a run's outcome to the last one of the slice that its note names.
 fn verdicts(records: &[Record], outcomes: &[evidence::Row]) -> HashMap<usize, bool> {
     let mut routes = HashMap::<_, Vec<usize>>::new();
     for (number, record) in records.iter().enumerate() {
@@ -130,13 +130,20 @@ fn verdicts(records: &[Record], outcomes: &[evidence::Row]) -> HashMap<usize, bo
         let routes = routes.get(&outcome.hash).map_or(&[][..], Vec::as_slice);
         let earlier =
             &routes[..routes.partition_point(|number| records[*number].at as i64 <= outcome.at)];
-        let route = earlier.iter().rev().find(|number| {
-            outcome.source != "run"
-                || how(&records[**number]) == Some(How::Slice) && !verdicts.contains_key(*number)
-        });
+        let is_its_slice = |record: &Record| {
+            let mut names = record.session.iter().flat_map(|session| session.split('/'));
+            how(record) == Some(How::Slice) && names.all(|name| has_phrase(&outcome.note, name))
+        };
+        let mut newest_first = earlier.iter().rev();
+        let route = newest_first.find(|n| outcome.source != "run" || is_its_slice(&records[**n]));
         verdicts.extend(route.map(|number| (*number, outcome.good)));
     }
     verdicts
+}
+
+fn has_phrase(text: &str, phrase: &str) -> bool {
+    let spaced = |text: &str| format!(" {} ", text.replace(',', " "));
+    spaced(text).contains(&spaced(phrase))
 }
 
 #[derive(Debug, Default, Serialize)]

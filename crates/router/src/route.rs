@@ -15,7 +15,7 @@ const MOST_SPECIALISTS: usize = 3;
 /// A specialist scores at least this share of what the primary does.
 const SPECIALIST_SHARE: f32 = 0.8;
 /// Past prompts raise a skill's score for every prompt, related or not.
-const TAUGHT_MARGIN: f32 = 0.04;
+const TAUGHT_MARGIN: f32 = 0.14;
 
 pub struct Router {
     library: Library,
@@ -132,7 +132,7 @@ impl Router {
 
     /// The more skills there are, the better the best of them matches by chance.
     pub(crate) fn is_sure(&self, pick: &Pick) -> bool {
-        let needed = (0.30 + 0.105 * (self.index.len() as f32).ln()).clamp(0.62, 0.9);
+        let needed = (0.30 + 0.105 * (self.index.len() as f32).ln()).clamp(0.52, 0.9);
         let taught = self.card(pick.document).is_some_and(|card| card.taught);
         pick.score as f32 >= needed + if taught { TAUGHT_MARGIN } else { 0.0 }
     }

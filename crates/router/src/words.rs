@@ -8,6 +8,8 @@ use crate::table::{hash, mix};
 /// Longer runs of letters are hashes or encoded data.
 const LONGEST_WORD: usize = 48;
 const LONGEST_CHINESE_WORD: usize = 5;
+/// A gloss counts for less than an English term that the writer chose.
+const CHINESE_GLOSS: f32 = 0.8;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Token {
@@ -80,6 +82,8 @@ impl Reader {
             ".net" => "dotnet",
             "c#" => "csharp",
             "c++" => "cpp",
+            "db" => "database",
+            "ppt" => "powerpoint",
             "k8s" => "kubernetes",
             "i18n" | "l10n" => "localization",
             "a11y" => "accessibility",
@@ -92,7 +96,9 @@ impl Reader {
             return self.push(entry, 1.0);
         }
         let stem = Stemmer::create(Algorithm::English).stem(lower);
-        if let Some(entry) = lexicon::find(Table::EnglishStem, &stem) {
+        // The stemmer keeps the `s` of a word with no vowel, such as `PDFs`.
+        let singular = || lexicon::find(Table::English, lower.strip_suffix('s')?);
+        if let Some(entry) = lexicon::find(Table::EnglishStem, &stem).or_else(singular) {
             return self.push(entry, 1.0);
         }
         let parts = humps(written);
@@ -149,7 +155,7 @@ impl Reader {
                 self.tokens.push(Token { term, word: None, weight: 0.6, role: Role::Original });
             }
             if let Some(entry) = entry {
-                self.push(entry, 1.0);
+                self.push(entry, CHINESE_GLOSS);
             }
             (start, lone_before) = (end, lone);
         }
@@ -300,6 +306,7 @@ mod tests {
     fn other_spellings_and_languages_give_the_english_terms() {
         for (written, english) in [
             ("parseHTTPHeaders", "parsing http header"),
+            ("PDFs in the DB", "pdf database"),
             ("airquality", "air quality"),
             ("A/B tests in C# on .NET", "ab test csharp dotnet"),
             ("帮我优化这个数据库的ＳＱＬ查询", "optimize database sql query"),

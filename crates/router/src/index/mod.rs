@@ -23,7 +23,7 @@ use crate::lexicon::{self, DIMENSIONS};
 use crate::table::{hash, mix, seek, u32_at, u64_at};
 
 /// Raise it whenever the layout, the weights or the reading of words change.
-const FORMAT: u8 = 1;
+const FORMAT: u8 = 2;
 const FOLDER: &str = "cache/router";
 const UNUSED_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 const PARTS: usize = 8;
