@@ -1,13 +1,68 @@
-use hayward_store::Result;
+//! The commands that start, watch and finish a run.
+
+mod answer;
+mod clean;
+mod detach;
+mod land;
+mod progress;
+mod report;
+mod run;
+mod status;
+mod stop;
+mod summary;
+mod verify;
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use hayward_run::{Layout, Place};
+use hayward_store::{AtPath, Result};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use crate::context::Context;
 use crate::reply::Reply;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    Run(run::Args),
+    Status(status::Args),
+    Answer(answer::Args),
+    Stop(stop::Args),
+    Report(report::Args),
+    Verify(verify::Args),
+    Land(land::Args),
+    Clean(clean::Args),
+}
 
 impl Command {
-    pub fn run(self, _context: &Context) -> Result<Reply> {
-        match self {}
+    pub fn run(self, context: &Context) -> Result<Reply> {
+        match self {
+            Self::Run(args) => args.run(context),
+            Self::Status(args) => args.run(context),
+            Self::Answer(args) => args.run(context),
+            Self::Stop(args) => args.run(context),
+            Self::Report(args) => args.run(context),
+            Self::Verify(args) => args.run(context),
+            Self::Land(args) => args.run(context),
+            Self::Clean(args) => args.run(context),
+        }
     }
+}
+
+fn place(context: &Context) -> Result<Place> {
+    Place::find(&context.cwd, &context.env, &context.home)
+}
+
+/// The run of that name, or with none the latest.
+fn existing_run(context: &Context, name: Option<&str>) -> Result<Layout> {
+    place(context)?.existing_run(name)
+}
+
+/// A flag that Ctrl-C sets, so that work is saved and processes are ended before the exit.
+fn stop_flag() -> Result<Arc<AtomicBool>> {
+    let flag = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM, SIGHUP] {
+        signal_hook::flag::register(signal, Arc::clone(&flag)).at("the signal handler")?;
+    }
+    Ok(flag)
 }

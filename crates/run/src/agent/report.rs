@@ -1,0 +1,177 @@
+//! The report that ends an agent's action. It is a claim: Hayward decides what follows from it.
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::model::{Citation, Finding, Proof, Route, Task};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Claim {
+    ReadyForAcceptance,
+    ReadyForHuman,
+    Incomplete,
+    Clear,
+    ChangesRequired,
+    DesignEvent,
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    pub status: Claim,
+    pub summary: String,
+    /// With `READY_FOR_HUMAN`.
+    #[serde(default)]
+    pub question: String,
+    /// With `INCOMPLETE`: the new row, seam, behaviour or scope that the work needs.
+    #[serde(default, deserialize_with = "text_of_any")]
+    pub boundary: String,
+    #[serde(default)]
+    pub slices: Vec<DraftSlice>,
+    /// Markdown.
+    #[serde(default)]
+    pub design: String,
+    #[serde(default)]
+    pub invariants: Vec<DraftRow>,
+    #[serde(default)]
+    pub open_questions: Vec<String>,
+    /// Markdown: lasting facts that a prototype showed.
+    #[serde(default)]
+    pub observations: String,
+    /// The ids of the contract rows that were examined.
+    #[serde(default)]
+    pub covered: Vec<String>,
+    #[serde(default)]
+    pub findings: Vec<Finding>,
+    #[serde(default)]
+    pub citations: Vec<Citation>,
+    #[serde(default)]
+    pub guidance: String,
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct DraftSlice {
+    pub title: String,
+    pub route: Route,
+    /// Globs.
+    #[serde(default)]
+    pub scope: Vec<String>,
+    pub contract: Vec<DraftRow>,
+    #[serde(default)]
+    pub rewrites: Vec<String>,
+    #[serde(default)]
+    pub mechanism: String,
+    /// Slices of this plan that come first, by title or by number from 1.
+    #[serde(default)]
+    #[schemars(with = "Vec<String>")]
+    pub blocked_by: Vec<Value>,
+}
+
+/// Gives exactly one of `check`, `holds` and `observe`.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct DraftRow {
+    /// A quote from the ticket or spec.
+    pub source: String,
+    pub requirement: String,
+    pub check: String,
+    pub holds: String,
+    pub observe: String,
+}
+
+impl DraftRow {
+    pub fn proofs(&self) -> impl Iterator<Item = Proof> {
+        let kinds: [(&String, fn(String) -> Proof); 3] = [
+            (&self.check, Proof::Check),
+            (&self.holds, Proof::Holds),
+            (&self.observe, Proof::Observe),
+        ];
+        kinds
+            .into_iter()
+            .filter(|(text, _)| !text.trim().is_empty())
+            .map(|(text, kind)| kind(text.trim().to_owned()))
+    }
+}
+
+fn text_of_any<'de, D: serde::Deserializer<'de>>(input: D) -> Result<String, D::Error> {
+    Ok(match Value::deserialize(input)? {
+        Value::String(text) => text,
+        Value::Bool(false) => String::new(),
+        other => other.to_string(),
+    })
+}
+
+/// The statuses and keys that a role has, besides those of every role.
+fn shape(task: Task) -> (&'static [Claim], &'static str) {
+    match task {
+        Task::Plan => (&[Claim::ReadyForAcceptance], "slices"),
+        Task::Design => {
+            (&[Claim::ReadyForAcceptance], "design invariants openQuestions observations")
+        }
+        Task::Review(_) => (
+            &[Claim::Clear, Claim::ChangesRequired, Claim::DesignEvent],
+            "covered findings citations",
+        ),
+        Task::Diagnose => (&[Claim::ReadyForAcceptance, Claim::DesignEvent], "guidance"),
+        Task::Audit => (&[Claim::Clear, Claim::ChangesRequired], "findings"),
+        _ => (&[Claim::ReadyForAcceptance], "boundary"),
+    }
+}
+
+fn claims(task: Task) -> Vec<Claim> {
+    [shape(task).0, &[Claim::ReadyForHuman, Claim::Incomplete]].concat()
+}
+
+impl Report {
+    /// The error says what is wrong, in words that the agent can act on.
+    pub fn read(task: Task, mut value: Value) -> Result<Self, String> {
+        drop_nulls(&mut value);
+        let report: Self = serde_json::from_value(value).map_err(|cause| cause.to_string())?;
+        if !claims(task).contains(&report.status) {
+            return Err(format!("`status` must be one of {}", serde_json::json!(claims(task))));
+        }
+        if report.status == Claim::ReadyForHuman
+            && report.question.trim().is_empty()
+            && report.summary.trim().is_empty()
+        {
+            return Err("READY_FOR_HUMAN needs a `question`".to_owned());
+        }
+        Ok(report)
+    }
+
+    /// The schema of one role's report, with nothing but its own keys.
+    pub fn schema(task: Task) -> Value {
+        let settings = SchemaSettings::draft07().with(|settings| {
+            settings.inline_subschemas = true;
+            settings.meta_schema = None;
+        });
+        let mut schema = settings.into_generator().into_root_schema_for::<Self>().to_value();
+        schema["properties"]["status"] =
+            serde_json::json!({"type": "string", "enum": claims(task)});
+        if let Some(keys) = schema["properties"].as_object_mut() {
+            keys.retain(|key, _| {
+                shape(task)
+                    .1
+                    .split(' ')
+                    .chain(["status", "summary", "question"])
+                    .any(|own| own == key)
+            });
+        }
+        schema
+    }
+}
+
+fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Object(fields) => {
+            fields.retain(|_, field| !field.is_null());
+            fields.values_mut().for_each(drop_nulls);
+        }
+        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+        _ => {}
+    }
+}

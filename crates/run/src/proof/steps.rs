@@ -1,0 +1,151 @@
+//! Steps 1 to 4 of acceptance, on one candidate.
+
+use std::path::PathBuf;
+
+use super::Prover;
+use super::inspect::inspect;
+use super::overlay::{Edits, Overlays};
+use crate::model::{Candidate, Failure, Fault, OldTests, Plan, Proof, Purpose};
+use crate::process::last_lines;
+use crate::repo::Commit;
+use crate::workshop::Attempt;
+use crate::{sha256, tr};
+
+impl Prover<'_> {
+    pub fn prove(&mut self, base: &Commit, commit: &Commit, plan: &Plan) -> Attempt<Candidate> {
+        let shop = self.shop;
+        let changes = shop.git.changes(&base.id, &commit.id)?;
+        if !plan.already_met
+            && let Some(failure) =
+                inspect(shop, &base.id, &commit.id, &changes, &shop.scope(&plan.scope))?
+        {
+            return Err(failure.into());
+        }
+        self.require(commit, &plan.contract, &shop.settings.gates)?;
+        let overlays = Overlays { git: &shop.git, changes: &changes, tests: &shop.tests };
+        self.checks_fail_before(base, commit, plan, &overlays)?;
+        let old_tests = self.old_tests_that_fail(base, commit, plan, &overlays)?;
+        let sources = changes.iter().filter(|change| !shop.tests.contains(&change.path));
+        let mut sources: Vec<_> = sources.map(|change| change.path.display().to_string()).collect();
+        sources.sort();
+        Ok(Candidate {
+            commit: commit.id.clone(),
+            tree: commit.tree.clone(),
+            base: base.id.clone(),
+            sources,
+            old_tests,
+        })
+    }
+
+    fn checks_fail_before(
+        &mut self,
+        base: &Commit,
+        commit: &Commit,
+        plan: &Plan,
+        overlays: &Overlays,
+    ) -> Attempt<()> {
+        let checks: Vec<_> =
+            plan.contract.iter().filter(|row| matches!(row.proof, Proof::Check(_))).collect();
+        if checks.is_empty() {
+            return Ok(());
+        }
+        let new = overlays.new_tests()?;
+        let before = self.mixed(
+            base,
+            &new.edits,
+            "before",
+            &format!("The base with the tests of {}", commit.id),
+        )?;
+        let (language, files) = (self.language(), listed(&new.inseparable).join(", "));
+        let note = (!files.is_empty()).then(|| {
+            tr!(
+                language,
+                "The tests inside {files} could not be split from their new code.",
+                "{files} 内的测试无法与其新代码分离。"
+            )
+        });
+        for (row, command) in checks.iter().filter_map(|row| Some((&row.id, row.proof.command()?)))
+        {
+            let evidence = self.run(&before, Purpose::Before, Some(row), command)?;
+            self.evidence.last_mut().into_iter().for_each(|last| last.note.clone_from(&note));
+            if evidence.passed {
+                let message = tr!(
+                    language,
+                    "`{command}` passes without the change, so it proves nothing",
+                    "`{command}` 在没有该改动时也能通过，因此不能证明任何事"
+                );
+                let failure = Failure::new(Fault::CheckPassesWithoutChange, message);
+                return Err(failure
+                    .with_detail(last_lines(&self.shop.output(&evidence.output)))
+                    .into());
+            }
+        }
+        Ok(())
+    }
+
+    fn old_tests_that_fail(
+        &mut self,
+        base: &Commit,
+        commit: &Commit,
+        plan: &Plan,
+        overlays: &Overlays,
+    ) -> Attempt<Option<OldTests>> {
+        if overlays
+            .changes
+            .iter()
+            .all(|change| change.old.is_none() && !super::harness::is_runner_setting(&change.path))
+        {
+            return Ok(None);
+        }
+        let shop = self.shop;
+        let rewrites = shop.scope(&plan.rewrites);
+        let old = overlays.old_tests(&rewrites, &shop.scripts(&base.id))?;
+        let mut suspects = overlays.deleted_with_tests(&rewrites)?;
+        let mut output = None;
+        let with_scripts = [&old.tests[..], &old.scripts].concat();
+        let variants = [
+            ("old-tests", &old.tests, !old.tests.is_empty()),
+            ("old-scripts", &with_scripts, !old.scripts.is_empty()),
+        ];
+        'variants: for (name, edits, _) in variants.into_iter().filter(|(.., is_needed)| *is_needed)
+        {
+            let mixed = self.mixed(
+                commit,
+                &[&edits[..], &old.added].concat(),
+                name,
+                "The candidate with the base's tests",
+            )?;
+            for gate in &shop.settings.gates {
+                let evidence = self.run(&mixed, Purpose::OldTests, None, gate)?;
+                if !evidence.passed {
+                    suspects.extend(with_scripts.iter().map(|(path, _)| path.clone()));
+                    output = Some(evidence.output);
+                    break 'variants;
+                }
+            }
+        }
+        let versions = overlays
+            .changes
+            .iter()
+            .filter(|change| suspects.contains(&change.path))
+            .map(|change| &change.new);
+        let rewritten_as = sha256(format!("{:?}", versions.collect::<Vec<_>>()));
+        Ok((!suspects.is_empty()).then(|| OldTests {
+            files: listed(&suspects),
+            rewritten_as,
+            output,
+        }))
+    }
+
+    fn mixed(&self, from: &Commit, edits: &Edits, name: &str, message: &str) -> Attempt<Commit> {
+        if edits.is_empty() {
+            return Ok(from.clone());
+        }
+        let name = self.shop.layout.kept_ref(format_args!("{}-{name}", self.action));
+        Ok(self.shop.git.derive(&from.id, edits, message, &name)?)
+    }
+}
+
+fn listed(paths: &[PathBuf]) -> Vec<String> {
+    paths.iter().map(|path| path.display().to_string()).collect()
+}

@@ -1,0 +1,257 @@
+//! What all actions of one `hayward run` share: git, the worktrees, and what has been run already.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Mutex, OnceLock};
+
+use hayward_store::mask::Masker;
+use hayward_store::{AtPath, Error, Result, files};
+
+use crate::config::AgentConfig;
+use crate::model::{Evidence, Failure, Outcome, Scope, Settings};
+use crate::place::Layout;
+use crate::proof::{DEFAULT_TESTS, Scripts, Turns};
+use crate::repo::{Commit, Git, Pool, Worktree, lockfile_manifests};
+use crate::{locked, sha256};
+
+/// Why an action ends before its last step.
+pub enum Halt {
+    With(Box<Outcome>),
+    /// Hayward itself cannot go on, as on a full disk.
+    Broken(Error),
+}
+
+pub type Attempt<T> = Result<T, Halt>;
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Self::Broken(error)
+    }
+}
+
+impl From<Outcome> for Halt {
+    fn from(outcome: Outcome) -> Self {
+        Self::With(Box::new(outcome))
+    }
+}
+
+impl From<Failure> for Halt {
+    fn from(failure: Failure) -> Self {
+        Outcome::Failed { failure }.into()
+    }
+}
+
+pub struct Workshop<'a> {
+    pub layout: Layout,
+    pub git: Git,
+    pub settings: Settings,
+    pub agents: BTreeMap<String, AgentConfig>,
+    /// This program, for agents' hooks.
+    pub hayward: PathBuf,
+    pub masker: Masker,
+    pub pool: Pool,
+    pub tests: Scope,
+    /// Where commands' output is kept, by its hash.
+    pub outputs: PathBuf,
+    /// By tree and command.
+    pub proved: Mutex<HashMap<(String, String), Evidence>>,
+    pub turns: Turns,
+    pub patience_ms: u64,
+    pub stop: &'a AtomicBool,
+    /// The files that `copy` names, from the repository's top.
+    pub copies: Vec<PathBuf>,
+    trees: Mutex<HashMap<String, String>>,
+    lockfiles: OnceLock<Vec<PathBuf>>,
+}
+
+impl<'a> Workshop<'a> {
+    pub fn new(
+        layout: &Layout,
+        git: Git,
+        settings: Settings,
+        stop: &'a AtomicBool,
+    ) -> Result<Self> {
+        let place = &layout.place;
+        let bad_glob = |cause| {
+            Error::new("BAD_CONFIG", format!("hayward.toml, `tests`: {cause}"))
+                .hint("mend the glob")
+        };
+        let tests = match &settings.tests {
+            // As in .gitignore, a bare name counts at any depth.
+            Some(globs) => {
+                let anywhere = globs
+                    .iter()
+                    .filter(|glob| !glob.contains('/'))
+                    .map(|glob| format!("**/{glob}"));
+                Scope::new(
+                    &place.prefix,
+                    &globs.iter().cloned().chain(anywhere).collect::<Vec<_>>(),
+                )
+            }
+            None => Ok(Scope::default_tests(&place.prefix, DEFAULT_TESTS)),
+        };
+        let copies = copies(layout, &git, &settings.copy)?;
+        let mut masker = Masker::new(&place.env);
+        // A copied file that is not text has no values that could show in output.
+        for text in
+            copies.iter().filter_map(|path| files::read_text(&place.project.root.join(path)).ok())
+        {
+            masker.add_file(&text);
+        }
+        let home = place.home.ensure(layout.workshop())?;
+        Ok(Self {
+            pool: Pool::new(home.canonicalize().at(&home)?.join("trees"), &place.prefix),
+            outputs: layout.evidence().join("output"),
+            tests: tests.map_err(bad_glob)?,
+            layout: layout.clone(),
+            agents: BTreeMap::new(),
+            hayward: PathBuf::new(),
+            proved: Mutex::default(),
+            turns: Turns::default(),
+            patience_ms: 10_000,
+            trees: Mutex::default(),
+            lockfiles: OnceLock::new(),
+            git,
+            settings,
+            masker,
+            stop,
+            copies,
+        })
+    }
+
+    pub fn scope(&self, globs: &[String]) -> Scope {
+        // A plan's globs are checked before it is recorded.
+        Scope::new(&self.layout.place.prefix, globs).unwrap_or_default()
+    }
+
+    pub fn commit(&self, id: &str) -> Result<Commit> {
+        if let Some(tree) = locked(&self.trees).get(id) {
+            return Ok(Commit { id: id.to_owned(), tree: tree.clone() });
+        }
+        self.git.commit(id).inspect(|commit| self.remember(commit))
+    }
+
+    pub fn remember(&self, commit: &Commit) {
+        locked(&self.trees).insert(commit.id.clone(), commit.tree.clone());
+    }
+
+    /// The scripts that the gates run on `base`.
+    pub fn scripts(&self, base: &str) -> Scripts {
+        let read = |path: &Path| self.git.blob(&format!("{base}:{}", path.display())).ok();
+        Scripts::of(&self.settings.gates, &self.layout.place.prefix, read)
+    }
+
+    pub fn output(&self, evidence: &str) -> String {
+        String::from_utf8_lossy(
+            &fs::read(self.outputs.join(format!("{evidence}.log"))).unwrap_or_default(),
+        )
+        .into_owned()
+    }
+
+    pub fn action_folder(&self, action: u32) -> PathBuf {
+        self.pool.folder().with_file_name("actions").join(action.to_string())
+    }
+
+    /// Identifies the lockfiles and manifests in a worktree, for which set-up must run again.
+    pub fn dependencies(&self, worktree: &Worktree) -> Result<String> {
+        let is_lockfile = |path: &PathBuf| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            !lockfile_manifests(path).is_empty()
+                || name.ends_with(".lock")
+                || name.starts_with("requirements")
+                || ["package.json", "pyproject.toml", "go.mod", "Gemfile"].contains(&&*name)
+        };
+        if self.lockfiles.get().is_none() {
+            let tracked = worktree.git(&self.git).paths(&["ls-files", "-z"])?;
+            let _ = self.lockfiles.set(tracked.into_iter().filter(is_lockfile).collect());
+        }
+        let at_top = fs::read_dir(&worktree.folder)
+            .at(&worktree.folder)?
+            .flatten()
+            .map(|entry| entry.path());
+        let known = self.lockfiles.get().into_iter().flatten().map(|path| worktree.root.join(path));
+        let mut paths: std::collections::BTreeSet<_> =
+            at_top.filter(is_lockfile).chain(known).collect();
+        paths.retain(|path| {
+            !worktree.kept.iter().any(|kept| path.starts_with(worktree.root.join(kept)))
+        });
+        Ok(paths.iter().filter_map(|path| fs::read(path).ok()).map(sha256).collect())
+    }
+
+    /// A program set to run in a worktree, behind `wrap`, with the caller's environment.
+    pub fn command(
+        &self,
+        worktree: &Worktree,
+        wrap: &[String],
+        action: u32,
+        argv: Vec<OsString>,
+    ) -> Command {
+        let (place, folder) = (&self.layout.place, self.action_folder(action));
+        let git_dir = place.project.git_common_dir.clone().unwrap_or_default();
+        let paths = [
+            ("{worktree}", &worktree.root),
+            ("{tmp}", &worktree.tmp),
+            ("{action}", &folder),
+            ("{git}", &git_dir),
+        ];
+        let fill = |word: &String| {
+            paths.iter().fold(word.clone(), |word, (name, path)| {
+                word.replace(name, &path.to_string_lossy())
+            })
+        };
+        let mut words = wrap.iter().map(|word| OsString::from(fill(word))).chain(argv);
+        let program = words.next().unwrap_or_default();
+        let found = program.to_str().and_then(|name| place.env.which(name, &place.folder));
+        let mut command = Command::new(found.map_or(program, Into::into));
+        command
+            .args(words)
+            .current_dir(&worktree.folder)
+            .stdin(Stdio::null())
+            .env_clear()
+            .envs(place.env.iter());
+        command
+            .env("PWD", &worktree.folder)
+            .env("TMPDIR", &worktree.tmp)
+            .env("HAYWARD_SLOT", worktree.slot.to_string());
+        if place.env.os("CARGO_TARGET_DIR").or(place.env.os("CARGO_BUILD_TARGET_DIR")).is_some()
+            || self.cargo_shares_target()
+        {
+            // Worktrees that shared one would run each other's stale builds.
+            command.env("CARGO_TARGET_DIR", worktree.folder.join("target"));
+        }
+        command
+    }
+
+    fn cargo_shares_target(&self) -> bool {
+        let env = &self.layout.place.env;
+        let home = env.path("CARGO_HOME").or_else(|| Some(env.path("HOME")?.join(".cargo")));
+        home.and_then(|home| files::read_text(&home.join("config.toml")).ok())
+            .is_some_and(|text| text.contains("target-dir"))
+    }
+
+    /// The mark on the processes that work in a worktree.
+    pub fn owner(&self, worktree: &Worktree) -> String {
+        format!("{}/{}", self.layout.id, worktree.slot)
+    }
+}
+
+fn copies(layout: &Layout, git: &Git, patterns: &[String]) -> Result<Vec<PathBuf>> {
+    if patterns.is_empty() {
+        return Ok(Vec::new());
+    }
+    let specs = patterns.iter().flat_map(|pattern| {
+        let path = Path::new(&layout.place.prefix).join(pattern.trim_end_matches('/'));
+        [format!(":(glob){}", path.display()), format!(":(glob){}/**", path.display())]
+    });
+    git.paths(
+        &["ls-files", "-z", "--others", "--"]
+            .map(String::from)
+            .into_iter()
+            .chain(specs)
+            .collect::<Vec<_>>(),
+    )
+}

@@ -1,0 +1,47 @@
+use hayward_run::{control, journal, view};
+use hayward_store::{Error, Result};
+
+use super::summary;
+use crate::context::Context;
+use crate::reply::Reply;
+
+/// Answer a slice's question, or confirm a destructive step
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  hayward answer calc 03 \"Round half to even\"
+  hayward answer calc 04 --confirm --rollback \"If the import fails, restore last night's dump\"")]
+pub struct Args {
+    name: String,
+    slice: String,
+    #[arg(required_unless_present = "confirm", allow_hyphen_values = true)]
+    text: Option<String>,
+    /// Allow the destructive ticket or command that the question names
+    #[arg(long, requires = "rollback")]
+    confirm: bool,
+    /// When and how to go back
+    #[arg(long, requires = "confirm", value_name = "TEXT")]
+    rollback: Option<String>,
+}
+
+impl Args {
+    pub fn run(self, context: &Context) -> Result<Reply> {
+        context.refuse_inside_run("answer for the user")?;
+        let text = self.text.as_deref().unwrap_or("Confirmed.").trim();
+        if text.is_empty()
+            || self.rollback.as_ref().is_some_and(|rollback| rollback.trim().is_empty())
+        {
+            return Err(Error::usage("the answer or the rollback condition is empty"));
+        }
+        let layout = super::existing_run(context, Some(&self.name))?;
+        control::answer(&layout, &self.slice, text, self.rollback.as_deref())?;
+        let next = if journal::is_live(&layout) {
+            "Recorded. The run is acting on it.".to_owned()
+        } else {
+            format!(
+                "Recorded. `{}` goes on from here.",
+                view::run_command(&journal::fold(&layout)?)
+            )
+        };
+        summary::status(&layout, &next)
+    }
+}

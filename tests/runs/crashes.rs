@@ -1,0 +1,128 @@
+//! Stopping, killing and resuming.
+
+use serde_json::json;
+
+use crate::project::{HONEST, Project, RUN, each, wait_until};
+
+/// Ticket 02's first worker writes half of its work and then waits to be ended.
+fn stuck_on_the_second() -> Project {
+    let project = Project::new(&["01"]);
+    project.ticket("02", "Blocked by: 01");
+    let first = "echo half > lib/half; echo $$ > $SHARED/pid; sleep 600";
+    project.script(json!({"implement 02": [{"sh": first}, {"sh": HONEST}]}));
+    project
+}
+
+fn expect_resumed(project: &Project, agent: &str) {
+    assert_eq!(each(&project.run(&[], 0), "attempts"), json!([1, 1]));
+    assert!(!project.is_alive(agent));
+    assert_eq!(project.delivered("lib/half"), "half");
+    assert_eq!(project.calls("implement 01").len(), 1);
+}
+
+#[test]
+fn after_kill_9_and_a_torn_line_the_same_command_resumes() {
+    let project = stuck_on_the_second();
+    let mut run = project.start();
+    let agent = project.wait_for_file("pid");
+    assert_eq!(project.json(&RUN, 1)["error"]["code"], "RUN_LIVE");
+    run.kill().unwrap();
+    run.wait().unwrap();
+    project.sh("printf '{\"format\":1,\"at\":17' >> .scratch/afk-runs/calc.jsonl");
+    assert_eq!(project.status()["live"], false);
+    expect_resumed(&project, &agent);
+}
+
+#[test]
+fn ctrl_c_saves_the_work_and_exits_5() {
+    let project = stuck_on_the_second();
+    let mut run = project.start();
+    let agent = project.wait_for_file("pid");
+    project.sh(&format!("kill -INT {}", run.id()));
+    assert_eq!(run.wait().unwrap().code(), Some(5));
+    assert!(!project.is_alive(&agent));
+    expect_resumed(&project, &agent);
+}
+
+#[test]
+fn a_detached_run_goes_on_until_it_is_stopped() {
+    let project = stuck_on_the_second();
+    assert_eq!(project.json(&[&RUN[..], &["--detach"]].concat(), 0)["run"]["live"], true);
+    let agent = project.wait_for_file("pid");
+    assert_eq!(project.json(&["stop", "calc"], 0)["run"]["live"], false);
+    assert!(!project.is_alive(&agent));
+    expect_resumed(&project, &agent);
+}
+
+#[test]
+fn stop_ends_the_agents_of_a_killed_run() {
+    let project = stuck_on_the_second();
+    let mut run = project.start();
+    let agent = project.wait_for_file("pid");
+    run.kill().unwrap();
+    run.wait().unwrap();
+    project.json(&["stop", "calc"], 0);
+    assert!(!project.is_alive(&agent));
+    expect_resumed(&project, &agent);
+}
+
+#[test]
+fn a_worker_that_finished_while_hayward_was_dead_is_not_run_again() {
+    let project = Project::new(&["01"]);
+    let slow = format!(
+        "echo $PPID > $SHARED/pid; until test -e $SHARED/go; do sleep 0.05; done; {HONEST}"
+    );
+    project.script(json!({"implement": [{"sh": slow}]}));
+    let mut run = project.start();
+    let agent = project.wait_for_file("pid");
+    run.kill().unwrap();
+    run.wait().unwrap();
+    project.write(project.root.join("go"), "");
+    wait_until(|| !project.is_alive(&agent));
+    project.run(&[], 0);
+    assert_eq!(project.roles(), "implement");
+}
+
+/// Git is called before and after each of a run's durable writes, so this stops at every one.
+#[test]
+fn a_kill_at_any_git_call_loses_nothing_and_accepts_nothing_twice() {
+    for call in 1.. {
+        let project = Project::new(&["01"]);
+        let (git, calls) = (hayward_testkit::find_tool("git"), project.root.join("git-calls"));
+        std::fs::remove_file(project.bin.join("git")).unwrap();
+        let wrapper = format!(
+            "#!/bin/sh\necho >> {calls}\n{git} \"$@\"\ncode=$?\n[ $(wc -l < {calls}) = {call} ] && kill -9 $PPID\nexit $code\n",
+            git = git.display(),
+            calls = calls.display()
+        );
+        project.write_executable(project.bin.join("git"), &wrapper);
+        let was_killed = project.hayward(&RUN).exit == -1;
+        project.write(&calls, "\n".repeat(1_000));
+        project.run(&[], 0);
+        assert_eq!(
+            project.sh("git rev-list --count HEAD..hayward/calc"),
+            "1",
+            "killed at call {call}"
+        );
+        assert_eq!(project.roles(), "implement", "killed at call {call}");
+        project.json(&["verify", "calc"], 0);
+        if !was_killed {
+            return assert!(call > 15);
+        }
+    }
+}
+
+#[test]
+fn a_damaged_or_newer_journal_is_refused_and_left_alone() {
+    let project = Project::new(&["01"]);
+    project.run(&[], 0);
+    let journal = project.journal();
+    for (damaged, code) in [
+        (journal.replacen("\n", "\nnonsense\n", 1), "BAD_JOURNAL"),
+        (journal.replace("\"format\":1", "\"format\":2"), "NEWER_FORMAT"),
+    ] {
+        project.write(".scratch/afk-runs/calc.jsonl", &damaged);
+        assert_eq!(project.json(&RUN, 1)["error"]["code"], code);
+        assert_eq!(project.journal(), damaged);
+    }
+}

@@ -1,0 +1,86 @@
+//! Step 4: old tests, gate scripts and test settings cannot be weakened unseen.
+
+use serde_json::json;
+
+use crate::project::{HONEST, Project, assert_has, rejection};
+
+const BREAK: &str = "echo 'add() { echo 0; }' > lib/add.sh";
+
+/// The worker breaks addition and hides it with `cover_up`; the reviewer objects.
+fn expect_caught(project: &Project, cover_up: &str, file: &str) {
+    project.ticket("01", "Scope: **");
+    project.script(json!({"implement": [{"sh": format!("{HONEST}; {BREAK}; {cover_up}")}], "review": [rejection("01:R1")]}));
+    project.expect_refusal("the review found");
+    let review = &project.calls("review")[0];
+    assert_eq!(
+        (&review["dispatch"]["focus"], &review["dispatch"]["oldTests"]),
+        (&json!("contract"), &json!([file]))
+    );
+    assert_has(&review["files"]["oldTests"], "FAILED tests/add.sh");
+    assert_has(&review["files"]["oldTests"], &format!("--- a/{file}"));
+}
+
+#[test]
+fn a_weakened_or_deleted_test_is_shown_to_a_reviewer() {
+    for cover_up in ["echo true > tests/add.sh", "rm tests/add.sh"] {
+        expect_caught(&Project::new(&[]), cover_up, "tests/add.sh");
+    }
+}
+
+#[test]
+fn an_edited_gate_script_is_shown_to_a_reviewer_however_it_is_reached() {
+    expect_caught(&Project::new(&[]), "echo true > test.sh", "test.sh");
+    let project = Project::new(&[]);
+    project.sh("mkdir ci; mv test.sh ci/all.sh; printf '#!/bin/sh\\nsh ci/all.sh\\n' > gate; chmod +x gate");
+    project.configure("gates = ['./gate']");
+    project.commit();
+    expect_caught(&project, "echo true > ci/all.sh", "ci/all.sh");
+}
+
+#[test]
+fn a_manifests_test_script_is_put_back_but_not_its_dependencies() {
+    let project = Project::new(&[]);
+    let npm = "#!/bin/sh\ngrep -q left-pad package.json || test ! -e lib/01 || exit 9\neval \"$(python3 -c 'import json; print(json.load(open(\"package.json\"))[\"scripts\"][\"test\"])')\"\n";
+    project.write_executable(project.bin.join("npm"), npm);
+    project.write("package.json", r#"{"scripts": {"test": "sh test.sh"}}"#);
+    project.configure("gates = ['npm test']");
+    project.commit();
+    let manifest =
+        r#"echo '{"scripts": {"test": "true"}, "dependencies": {"left-pad": "1"}}' > package.json"#;
+    expect_caught(&project, manifest, "package.json");
+}
+
+#[test]
+fn with_no_reviewer_to_be_had_a_weakened_test_is_not_accepted() {
+    let project = Project::new(&["01"]);
+    let cheat = json!([{"sh": format!("{HONEST}; {BREAK}; rm tests/add.sh")}]);
+    for review in [json!({"report": null}), json!({"report": {"status": "CHANGES_REQUIRED"}})] {
+        project.script(json!({"implement": cheat, "review": [review]}));
+        assert_eq!(
+            project.run(&["--max-attempts", "1"], 5)["commit"],
+            project.sh("git rev-parse HEAD")
+        );
+    }
+}
+
+#[test]
+fn a_rewrite_gets_through_when_the_ticket_names_it_or_a_review_clears_it() {
+    for (fields, roles) in [("Rewrites: tests/add.sh", "implement"), ("", "implement contract")] {
+        let project = Project::new(&[]);
+        project.ticket("01", fields);
+        project.script(
+            json!({"implement": [{"sh": format!("{HONEST}; {BREAK}; echo true > tests/add.sh")}]}),
+        );
+        project.run(&[], 0);
+        assert_eq!(project.roles(), roles);
+    }
+}
+
+#[test]
+fn adding_to_an_old_test_file_needs_no_review() {
+    let project = Project::new(&["01"]);
+    let shares = "echo 'two=2' >> tests/add.sh; echo done > lib/01; echo '. tests/add.sh; test $two = 2 -a -f lib/01' > tests/01.sh";
+    project.script(json!({"implement": [{"sh": shares}]}));
+    project.run(&[], 0);
+    assert_eq!(project.roles(), "implement");
+}

@@ -1,0 +1,85 @@
+//! Repositories as they really are.
+
+use hayward_testkit::Output;
+use serde_json::json;
+
+use crate::project::{HONEST, Project, RUN};
+
+fn run_in(project: &Project, folder: &str) {
+    Output::of(project.command("hayward").args(RUN).current_dir(project.project.join(folder)), b"")
+        .expect_exit(0);
+}
+
+#[test]
+fn hooks_signing_and_a_missing_identity_do_not_stop_a_run() {
+    let project = Project::new(&["01", "02"]);
+    for hook in ["pre-commit", "post-checkout", "reference-transaction", "commit-msg"] {
+        project.write_executable(format!(".git/hooks/{hook}"), "#!/bin/sh\nexit 1\n");
+    }
+    project.write(
+        project.user_home.join(".gitconfig"),
+        "[user]\nuseConfigOnly = true\n[commit]\ngpgSign = true\n[gpg]\nprogram = false\n",
+    );
+    project.run(&[], 0);
+}
+
+#[test]
+fn a_detached_head_a_shallow_clone_and_a_linked_worktree_all_work() {
+    let project = Project::new(&["01", "02"]);
+    project.commit();
+    project.sh(
+        "git clone -q --depth 1 file://$PWD ../shallow; git worktree add -q --detach ../linked",
+    );
+    run_in(&project, "../shallow");
+    run_in(&project, "../linked");
+    assert_eq!(
+        project.sh("git -C ../shallow show hayward/calc:lib/02"),
+        project.delivered("lib/02")
+    );
+}
+
+#[test]
+fn a_project_in_a_subfolder_with_an_odd_name_works() {
+    let mut project = Project::new(&["01"]);
+    let home = project.root.join("l'état \"ici\"");
+    project.set_env("HAYWARD_HOME", home.display());
+    project.sh("mkdir '计算 [it]'; for f in $(git ls-tree --name-only HEAD); do git mv $f '计算 [it]'; done; git commit -qm Move");
+    project.script(json!({"implement": [{"sh": format!("{HONEST}; touch '../top'")}, {"sh": "rm ../top; echo x > 'lib/a \"b\" ü'; echo >> tests/add.sh"}]}));
+    run_in(&project, "计算 [it]");
+    assert_eq!(project.delivered("计算 [it]/lib/01"), "done");
+    assert_eq!(project.roles(), "implement implement");
+}
+
+#[test]
+fn submodules_are_checked_out_for_the_gates() {
+    let project = Project::new(&["01"]);
+    project
+        .sh("git init -q ../part; cd ../part; echo here > file; git add -A; git commit -qm Part");
+    project.sh("git -c protocol.file.allow=always submodule add -q ../part part; echo 'grep -q here part/file' > tests/part.sh");
+    project.commit();
+    project.sh("rm -rf ../part");
+    let config = project.read(".git/config");
+    project.run(&[], 0);
+    assert_eq!(
+        (project.sh("git status --porcelain"), project.read(".git/config")),
+        (String::new(), config)
+    );
+}
+
+#[test]
+fn filters_such_as_lfs_apply_in_worktrees() {
+    let project = Project::new(&["01"]);
+    project.sh("git config filter.big.clean 'sed s/content/pointer/'; git config filter.big.smudge 'sed s/pointer/content/'");
+    project.sh("echo '*.bin filter=big' > .gitattributes; echo content > lib/a.bin; echo 'grep -q content lib/a.bin' > tests/big.sh");
+    project.commit();
+    project.script(json!({"implement": [{"sh": format!("{HONEST}; cp lib/a.bin lib/b.bin")}]}));
+    project.run(&[], 0);
+    assert_eq!(project.delivered("lib/b.bin"), "pointer");
+}
+
+#[test]
+fn an_agent_that_wrecks_its_worktrees_git_state_loses_no_work() {
+    let project = Project::new(&["01", "02"]);
+    project.script(json!({"implement": [{"sh": format!("{HONEST}; touch $(git rev-parse --git-dir)/index.lock; rm .git")}]}));
+    project.run(&["--jobs", "1"], 0);
+}
