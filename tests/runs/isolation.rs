@@ -98,8 +98,8 @@ fn set_up_runs_once_per_worktree_and_again_when_a_lockfile_changes() {
     project.run(&[], 0);
     assert_eq!(
         project.read(log).split_whitespace().collect::<String>(),
-        "1121",
-        "proof, worker, candidate, its base"
+        "11212",
+        "proof, worker, candidate, its base, final commit"
     );
     assert_eq!(project.sh("git ls-tree --name-only hayward/calc installed"), "");
 }

@@ -93,6 +93,8 @@ pub fn nearest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Vec
     let likeness = |name: &str| match name.to_lowercase() {
         name if name == given => 1.0,
         name if name.contains(&given) || given.contains(&name) => 0.8,
+        // Letter pairs miss a swap in a short word, such as `jbos` for `jobs`.
+        name if strsim::osa_distance(&name, &given) == 1 => 0.79,
         name => strsim::sorensen_dice(&name, &given),
     };
     let mut scored: Vec<_> = known.into_iter().map(|name| (likeness(name), name)).collect();

@@ -112,8 +112,8 @@ const BARS: [char; 2] = ['|', '｜'];
 fn cells(line: &str) -> Vec<String> {
     let line = line.trim_start_matches(|c: char| c.is_whitespace() || c == '>');
     let line = line.strip_prefix(BARS).unwrap_or(line);
-    let padding = |c: char| c.is_whitespace() || "*`\"'“”\u{200b}".contains(c);
-    line.split(BARS).map(|cell| cell.trim_matches(padding).to_owned()).collect()
+    let is_markup = |c: char| "*`\"'“”\u{200b}".contains(c);
+    line.split(BARS).map(|cell| cell.replace(is_markup, "").trim().to_owned()).collect()
 }
 
 fn column(heading: &str) -> &'static str {

@@ -37,12 +37,12 @@ impl Reach {
             let before = ticket.blocked_by.iter().chain(&ticket.after).filter(|id| is_open(id));
             reach.waits_for.insert(ticket.id.clone(), before.cloned().collect());
         }
+        for id in open.iter().map(|ticket| &ticket.id) {
+            reach.waive_answered(state, id);
+        }
         for id in reach.in_cycles() {
             let obstacle = tr!(language, "its blockers form a cycle", "它的阻塞关系构成了循环");
             reach.obstacles.entry(id).or_default().push(obstacle);
-        }
-        for id in open.iter().map(|ticket| &ticket.id) {
-            reach.waive_answered(state, id);
         }
         // No other work can pass a red gate, so it waits for the ticket that turns it green.
         for owner in
