@@ -137,3 +137,12 @@ fn locks_from_two_branches_merge() {
     assert_eq!(Vec::from_iter(lock(&sandbox).keys()), ["a", "m", "z"]);
     skills(&sandbox, "audit", 0);
 }
+
+#[test]
+fn a_projects_link_does_not_lead_an_install_into_the_users_home() {
+    let sandbox = sandbox!();
+    let url = Upstream::with(&sandbox, &["pdf"]).url();
+    sandbox.sh("mkdir .agents; ln -s ../../user/.claude/skills .agents/skills");
+    assert_has(&skills(&sandbox, &format!("add {url} --all"), 1)["error"]["message"], "a link to");
+    assert_eq!(sandbox.sh("ls -A ../user"), ".gitconfig");
+}

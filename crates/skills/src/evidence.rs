@@ -19,7 +19,7 @@ pub struct Outcome<'a> {
     pub skill: &'a str,
     pub hash: &'a str,
     pub good: bool,
-    /// The run's proof bundle. One verdict is kept for each.
+    /// The run's proof bundle. With the same note, a verdict is kept once.
     pub proof: Option<&'a Path>,
     pub by: By,
     /// With secrets already masked.

@@ -155,15 +155,15 @@ impl<'a> Managed<'a> {
         let locked = self.change.lock.skills.get(key);
         let enabled = library.placed(folder, false);
         let path = enabled.strip_prefix(&self.change.base).ok().and_then(|path| path.to_str());
-        let path = path
-            .filter(|_| !locked.is_some_and(|entry| entry.source.is_some()))
-            .ok_or_else(|| {
+        let path = path.filter(|_| locked.is_none_or(|entry| entry.source.is_none())).ok_or_else(
+            || {
                 let cause = "it lies outside the lock's folder, or an installed skill has its name";
                 Error::new(
                     "SKILL_CONFLICT",
                     format!("the lock cannot hold {}: {cause}", folder.display()),
                 )
-            })?;
+            },
+        )?;
         let (skill, tree) = (self.known.read()?, self.known.tree()?);
         let mut entry = Entry { path: path.to_owned(), ..locked.cloned().unwrap_or_default() };
         if entry.hash != tree.hash() {

@@ -3,6 +3,8 @@
 
 use std::path::{Path, PathBuf};
 
+use hayward_store::{Error, Result};
+
 use crate::change::{Change, Step};
 use crate::library::{INSTALLED, read_all};
 use crate::lock::Entry;
@@ -46,6 +48,25 @@ impl Change<'_> {
     pub fn folder(&self, key: &str, entry: &Entry) -> PathBuf {
         let live = self.base.join(entry.folder(key));
         if entry.disabled { self.library.placed(&live, true) } else { live }
+    }
+
+    /// A cloned project could link its skills folders to the user's own, which every project sees.
+    pub fn check_home_is_spared(&self) -> Result<()> {
+        let (claude, installed) = &self.link_folders;
+        let is_reached = |root: &&Root| {
+            let real = resolved(&root.path);
+            !real.starts_with(&self.base)
+                && (claude.starts_with(&real) || installed.starts_with(&real))
+        };
+        let global = self.library.roots().iter().filter(|root| root.scope == Scope::User);
+        match global.filter(|_| self.scope == Scope::Project).find(is_reached) {
+            None => Ok(()),
+            Some(root) => {
+                let message =
+                    format!("this project's skills folder is a link to {}", root.path.display());
+                Err(Error::new("SKILL_CONFLICT", message).hint("remove the link, or use --global"))
+            }
+        }
     }
 
     /// Where Claude Code looks for an installed skill.

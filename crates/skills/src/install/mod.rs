@@ -99,6 +99,7 @@ impl<'a> Install<'a> {
         progress: &'a (dyn Fn(Progress) + Sync),
     ) -> Result<Self> {
         let change = Change::begin(library, scope)?;
+        change.check_home_is_spared()?;
         Ok(Self {
             items: Vec::new(),
             progress,

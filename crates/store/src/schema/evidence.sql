@@ -10,4 +10,4 @@ CREATE TABLE evidence (
     at INTEGER NOT NULL
 );
 -- A resumed run that records the same verdict again adds nothing. Rows with no proof never clash.
-CREATE UNIQUE INDEX evidence_by_content ON evidence (project, skill, hash, good, proof);
+CREATE UNIQUE INDEX evidence_by_content ON evidence (project, skill, hash, good, proof, note);
