@@ -26,7 +26,7 @@ fn sqlite(judge: &mut Judge, command: &Command) {
             _ if !is_flag(&word) => operands.push(word.clone()),
             "readonly" => return,
             "c" | "e" | "s" | "cmd" | "init" | "separator" | "newline" | "nullvalue" => {
-                drop(words.next())
+                words.next();
             }
             _ => {}
         }

@@ -46,11 +46,21 @@ pub struct Disk {
     changes: BTreeMap<PathBuf, Change>,
     /// Where each real path has been moved or copied to, at one time or another.
     copies: BTreeMap<PathBuf, Vec<PathBuf>>,
+    /// The links that the line has made, and where they lead.
+    pub links: BTreeMap<PathBuf, PathBuf>,
 }
 
 impl Disk {
     pub fn is_changed(&self) -> bool {
         !self.changes.is_empty()
+    }
+
+    pub fn through_new_links(&self, path: PathBuf, follow: bool) -> PathBuf {
+        let link = path
+            .ancestors()
+            .skip(usize::from(!follow))
+            .find_map(|above| self.links.get_key_value(above));
+        link.map_or_else(|| path.clone(), |(link, target)| rebase(&path, link, target))
     }
 
     /// What is at the path, as a change to that very path.
@@ -131,6 +141,7 @@ impl Disk {
         if let Change::From { real, .. } = &change {
             self.copies.entry(real.clone()).or_default().push(path.to_owned());
         }
+        self.links.remove(path);
         self.changes.insert(path.to_owned(), change);
     }
 
@@ -175,7 +186,7 @@ impl Disk {
             let (spans, mut pending) =
                 (part == "**" && parts.peek().is_some(), std::mem::take(&mut found));
             while let Some(above) = pending.pop() {
-                let folder = resolve(&cwd.join(&above), true);
+                let folder = self.through_new_links(resolve(&cwd.join(&above), true), true);
                 for (name, kind) in self.list(&folder) {
                     budget = budget.checked_sub(1)?;
                     let text = name.to_string_lossy();

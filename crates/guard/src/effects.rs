@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use hayward_shell::{Command, HOLE, Place, is_known, join_path, pattern};
+use hayward_shell::{Command, HOLE, Place, Source, is_known, join_path, pattern};
 
 use crate::disk::{Change, Kind, resolve};
 use crate::judge::{Judge, shown};
@@ -66,10 +66,8 @@ impl Judge<'_> {
         if !is_known(&path) {
             return Spot::Vague(path);
         }
-        Spot::Local(resolve(
-            Path::new(&path),
-            follow || word.ends_with('/') || word.ends_with("/."),
-        ))
+        let follow = follow || word.ends_with('/') || word.ends_with("/.");
+        Spot::Local(self.disk.through_new_links(resolve(Path::new(&path), follow), follow))
     }
 
     pub fn local(&self, command: &Command, word: &str, follow: bool) -> Option<PathBuf> {
@@ -206,6 +204,7 @@ impl Judge<'_> {
             );
         };
         let folder = resolve(Path::new(&format!("{folder}/")), true);
+        self.note_change(command, &folder.join(name));
         let glob = pattern::escape(name).replace(HOLE, "*");
         for name in self
             .disk
@@ -215,6 +214,19 @@ impl Judge<'_> {
         {
             self.threaten(command, &folder.join(name), false, Doubt::Target(folder.clone()));
         }
+    }
+
+    /// Whether a command prints a changed form of this file, as in `jq . a > b && mv b a`: an edit.
+    fn filters(&self, command: &Command, file: &Path) -> bool {
+        let names =
+            |word: &String| self.local(command, word, true).is_some_and(|path| path == file);
+        let feeds = |source: &Source| match source {
+            Source::File(path) => names(path),
+            Source::Output(earlier) => self.filters(earlier, file),
+            Source::Text(_) => false,
+        };
+        !matches!(command.program(), "head" | "tail" | "wc" | "echo" | "ls" | "git")
+            && (command.args().iter().any(names) || command.stdin.iter().any(feeds))
     }
 
     /// Copies or moves `from` to exactly `to`. Folders are merged, and files replaced if `clobber`.
@@ -229,6 +241,10 @@ impl Judge<'_> {
                 return;
             }
             Some(found) if !clobber || found == Kind::Folder => return,
+            Some(_) if self.writers.get(from).is_some_and(|writer| self.filters(writer, to)) => {
+                self.judgement.targets.extend(self.disk.real(to));
+                return self.note_edit(command, to);
+            }
             Some(_) => {
                 self.note_edit(command, to);
                 self.destroy(command, to, true, Change::Gone);

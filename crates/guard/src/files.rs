@@ -4,7 +4,8 @@ use std::path::Path;
 
 use hayward_shell::{Args, Command, World, is_known, pattern};
 
-use crate::disk::{Change, Kind};
+use crate::code::Language;
+use crate::disk::{Change, Kind, resolve};
 use crate::effects::Spot;
 use crate::judge::{Handler, Judge};
 
@@ -26,6 +27,7 @@ pub fn handler(program: &str) -> Option<Handler> {
         "mv" | "gmv" | "cp" | "gcp" | "install" => copy_or_move,
         "ln" => link,
         "sed" | "gsed" => sed,
+        "awk" | "gawk" => awk,
         "chmod" | "chown" | "chattr" => permissions,
         "shx" => |judge, command| judge.dispatch(&command.with_words(command.args().to_vec())),
         _ if program.starts_with("mkfs")
@@ -131,22 +133,29 @@ fn sed(judge: &mut Judge, command: &Command) {
             .iter()
             .filter(|word| !word.is_empty())
             .skip(usize::from(!args.has("e f expression file")));
-        files.for_each(|word| judge.edit_existing(command, word));
+        let mut scripts = args.values("e expression").chain(args.operands.iter().copied().take(2));
+        let empties = scripts.any(|script| matches!(script, "d" | "1,$d"));
+        files.for_each(|word| {
+            if empties { judge.wipe(command, word) } else { judge.edit_existing(command, word) }
+        });
     }
 }
 
+fn awk(judge: &mut Judge, command: &Command) {
+    let args = Args::parse(command.args(), "F v i f");
+    let Some((program, files)) = args.operands.split_first() else { return };
+    // Its strings and `system` are written as in Perl.
+    judge.read_code(command, Language::Perl, program, &[]);
+    if args.value("i") == Some("inplace") {
+        files.iter().for_each(|word| judge.edit_existing(command, word));
+    }
+}
+
+/// A mode loses nothing, but one on Hayward's home could shut the hook out.
 fn permissions(judge: &mut Judge, command: &Command) {
     for word in Args::parse(command.args(), "").operands {
-        let is_inside = |path: &Path| {
-            !judge
-                .places()
-                .kept()
-                .any(|kept| kept != judge.places().hayward_home && kept.starts_with(path))
-        };
-        if let Some(path) = judge
-            .local(command, word, true)
-            .filter(|path| judge.disk.kind(path).is_some() && is_inside(path))
-        {
+        let path = judge.local(command, word, true).filter(|path| path.exists());
+        if let Some(path) = path.filter(|path| path.starts_with(&judge.places().hayward_home)) {
             judge.note_change(command, &path);
         }
     }
@@ -178,7 +187,9 @@ fn link(judge: &mut Judge, command: &Command) {
     let into = !args.has("T")
         && judge.disk.is_folder(&target)
         && !(args.has("n h") && kind == Some(Kind::Link));
-    for name in sources.iter().filter_map(|source| Path::new(source).file_name()) {
+    for (source, name) in
+        sources.iter().filter_map(|source| Some((source, Path::new(source).file_name()?)))
+    {
         let path = if into { target.join(name) } else { target.clone() };
         match judge.disk.kind(&path) {
             None => judge.make(command, &path, Change::File(None)),
@@ -187,6 +198,9 @@ fn link(judge: &mut Judge, command: &Command) {
                 judge.destroy(command, &path, true, Change::File(None))
             }
             Some(_) => judge.note_change(command, &path),
+        }
+        if args.has("s symbolic") && is_known(source) {
+            judge.disk.links.insert(path.clone(), resolve(&path.with_file_name(source), true));
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Receives each command of a line and hands it to whatever knows that program.
 
 use std::cell::OnceCell;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use hayward_shell::{Command, Place, Unread, World, is_known};
@@ -28,6 +28,8 @@ pub struct Judge<'a> {
     /// How deep programs in other languages have handed lines back to a shell.
     pub depth: usize,
     pub temporary_names: usize,
+    /// The command whose output each file of this line holds.
+    pub writers: HashMap<PathBuf, Command>,
     places: OnceCell<Places>,
     /// An unfamiliar program has run, so a missing file may be there by now.
     may_have_more_files: bool,
@@ -44,6 +46,7 @@ pub fn may_matter(command: &Command) -> bool {
         "find" | "gfind" => has(|word| word == "-delete"),
         "sed" | "gsed" => has(|word| word.starts_with('-') && word.contains('i')),
         "eval" => has(|_| false),
+        "awk" | "gawk" => has(|word| word.contains("system(") || word == "inplace"),
         "sh" | "bash" | "zsh" => !command.stdin.is_empty() || has(|_| false),
         program => {
             !is_known(program)
@@ -86,6 +89,7 @@ impl<'a> Judge<'a> {
             saving: Saving::default(),
             depth: 0,
             temporary_names: 0,
+            writers: HashMap::new(),
             places: OnceCell::new(),
             may_have_more_files: false,
             is_rough: false,
@@ -194,10 +198,15 @@ impl World for Judge<'_> {
                 write.is_stdout && matches!(command.program(), "" | "echo" | "printf" | "cat");
             let text = is_plain.then(|| (self as &mut dyn World).printed(command)).flatten();
             self.write(command, &write.path, write.append, text);
+            if let Some(path) = self.local(command, &write.path, true).filter(|_| write.is_stdout) {
+                self.writers.insert(path, command.clone());
+            }
         }
         self.dispatch(command);
         match command.program() {
             _ if self.is_rough => None,
+            "true" | ":" => Some(true),
+            "false" => Some(false),
             "test" | "[" if command.args().len() <= 5 => self.test(command, command.args()),
             _ => None,
         }

@@ -13,7 +13,7 @@ impl Judge<'_> {
         let args = Args::parse(command.args(), "");
         let what = match args.operands[..] {
             _ if args.has("h") || command.place != Place::Here => return,
-            ["approve", ..] => "approve a call in the person's place",
+            ["approve", ..] if !args.has("list") => "approve a call in the person's place",
             ["allow", "add", ..] => "add to the guard's allow list",
             ["uninit", ..] => "remove the hook",
             ["snapshots", "prune", ..] if args.has("execute") => "discard snapshots",

@@ -60,6 +60,13 @@ impl<'a> Words<'a> {
             // One of a bundle such as `-fv`, or with its value attached as in `-XDELETE`.
             Some(letter) if !flag.starts_with("--") => match flag.split_once(letter)? {
                 ("-", rest) => Some((Some(rest), false)),
+                (before, rest)
+                    if before.len() <= 5
+                        && rest.len() > 2
+                        && rest.bytes().all(|byte| byte.is_ascii_uppercase()) =>
+                {
+                    Some((Some(rest), false))
+                }
                 (before, rest) if before.len() + rest.len() <= 5 => {
                     Some((value.filter(|_| rest.is_empty()), false))
                 }

@@ -67,7 +67,7 @@ fn statement<'a>(words: &[&'a str]) -> Option<(String, &'a str)> {
             holds_data.then(|| (format!("the {}", kind.to_lowercase()), name(rest)))
         }
         "TRUNCATE" => Some(("all rows of".to_owned(), name(rest))),
-        "DELETE" => {
+        "DELETE" if has("FROM WHERE") || rest.len() == 1 => {
             Some((if has("WHERE") { "rows of" } else { "all rows of" }.to_owned(), name(rest)))
         }
         "UPDATE" if has("SET") && !has("WHERE") => {
@@ -100,7 +100,7 @@ fn statement<'a>(words: &[&'a str]) -> Option<(String, &'a str)> {
 
 /// Words, `(` and `;`, without comments and strings. A client's own command ends a statement.
 fn tokens(sql: &str, backslashes: bool) -> Vec<&str> {
-    let (mut tokens, mut rest) = (Vec::new(), sql);
+    let (mut tokens, mut rest) = (Vec::<&str>::new(), sql);
     let is_word = |letter: char| {
         letter.is_alphanumeric() || matches!(letter, '_' | '.' | hayward_shell::HOLE)
     };
@@ -109,6 +109,21 @@ fn tokens(sql: &str, backslashes: bool) -> Vec<&str> {
         let length = match letter {
             '-' if rest.starts_with("--") => until("\n"),
             '/' if rest.starts_with("/*") => until("*/"),
+            // The body of a function that is being defined does not run.
+            '$' if tokens
+                .iter()
+                .rev()
+                .take(200)
+                .take_while(|token| **token != ";")
+                .any(|token| is(token, "FUNCTION PROCEDURE")) =>
+            {
+                let (tag, body) = rest.split_at(until("$"));
+                if tag.len() > 32 {
+                    1
+                } else {
+                    tag.len() + body.find(tag).map_or(0, |end| end + tag.len())
+                }
+            }
             '#' if rest.starts_with("# ") => until("\n"),
             '\\' | '.' if tokens.last().is_none_or(|last| *last == ";") => until("\n"),
             '\'' => {

@@ -6,16 +6,17 @@ use crate::{Judgement, Loss, Lost, sql};
 
 const DESTROYS: &str =
     "delete drop purge reset destroy truncate wipe erase terminate flush remove rm prune";
-const READS: &str = "get list search read find fetch describe show view check count preview plan explain query is can restore undelete";
+/// Before a destructive word, these show that it is only a noun: `get_delete_policy` reads.
+const HARMLESS: &str =
+    "get list read describe show view check count preview explain is can restore create add";
 const WRITES: &str = "create update add set write edit push merge send post publish deploy upload insert save apply move close comment";
 
 /// `name` may be in any host's spelling, such as `mcp__linear__delete_issue`.
 pub fn judge_tool(name: &str, input: &Value) -> Judgement {
     let words = words(name.rsplit("__").next().unwrap_or(name));
     let among = |verbs: &str, word: &str| verbs.split(' ').any(|verb| verb == word);
-    // The first verb is the tool's own: `get_delete_policy` reads.
-    let verb =
-        words.iter().find(|word| [DESTROYS, READS, WRITES].iter().any(|verbs| among(verbs, word)));
+    let verb = words.iter().find(|word| among(DESTROYS, word) || among(HARMLESS, word));
+    let first_verb = words.iter().find(|word| among(WRITES, word) || among(HARMLESS, word));
     let is_joined = words.iter().any(|word| word == "and" || word == "or")
         && words.iter().any(|word| among(DESTROYS, word));
     let is_browser = words.iter().any(|word| word == "drag");
@@ -39,7 +40,9 @@ pub fn judge_tool(name: &str, input: &Value) -> Judgement {
     judgement.losses.extend(
         what.map(|what| Loss { command: name.to_owned(), what: Lost::Outside { what, backup } }),
     );
-    if verb.is_some_and(|verb| among(WRITES, verb)) || (runs_sql && statements().any(sql::writes)) {
+    if first_verb.is_some_and(|verb| among(WRITES, verb))
+        || (runs_sql && statements().any(sql::writes))
+    {
         judgement.outside_writes.push(name.to_owned());
     }
     judgement

@@ -133,6 +133,22 @@ fn tar(judge: &mut Judge, command: &Command) {
     if let Some(archive) = args.value("f file").filter(|word| args.has("c create") && *word != "-")
     {
         judge.write(command, archive, false, None);
+        let (Some(archive), true) = (judge.local(command, archive, true), args.has("remove-files"))
+        else {
+            return;
+        };
+        for word in &args.operands {
+            // As if moved into the archive, so that they are lost if it is.
+            if let Some(path) = judge.local(command, word, false) {
+                judge.place(
+                    command,
+                    &path,
+                    &archive.join(path.file_name().unwrap_or_default()),
+                    true,
+                    true,
+                );
+            }
+        }
     }
     if let Some(folder) = args
         .value("C directory")

@@ -6,6 +6,9 @@ use crate::syntax::{Index, Operation, Parameter, Part, Word};
 use crate::walk::Walk;
 use crate::{HOLE, Stream, braces, is_known, pattern};
 
+/// The name that `<(...)` expands to.
+pub const PIPE: &str = "/dev/fd/63";
+
 /// Trimming tries every cut, so it is left to values of a path's length.
 const TRIM_LIMIT: usize = 4_096;
 
@@ -139,10 +142,10 @@ impl Walk<'_> {
                     }
                 }
                 Part::Pipe(script) => {
-                    self.capture(|walk| walk.subshell(|walk| walk.script(script)));
-                    fields.open.push("/dev/fd/63", true);
+                    self.pipe = self.capture(|walk| walk.subshell(|walk| walk.script(script))).1;
+                    fields.open.push(PIPE, true);
                 }
-                Part::Number(inner) | Part::Unknown(inner) => {
+                Part::Unknown(inner) => {
                     self.string(inner);
                     fields.open.push(&HOLE.to_string(), true);
                 }

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use crate::expand::PIPE;
 use crate::scope::{Flow, Scope};
 use crate::walk::{Status, Walk};
 use crate::wrappers::{self, Inner};
@@ -132,6 +133,9 @@ impl Walk<'_> {
     }
 
     pub fn script_text(&mut self, path: &str) -> Option<String> {
+        if path == PIPE {
+            return Some(self.world.text(&self.pipe));
+        }
         self.is_here().then(|| self.world.read(&join_path(&self.scope.cwd, path), true))?
     }
 

@@ -11,26 +11,33 @@ use crate::{SIZE_LIMIT, Unread, rough};
 
 mod words;
 
-/// Past this size a chain of commands may recurse deeper than the caller's stack allows.
-const SMALL: usize = 4 << 10;
+/// `f() g() h() ...` is the one nesting that the parser does not bound by itself.
+const DEFINITION_LIMIT: usize = 32;
 
 pub fn script(text: &str) -> Script {
     if text.len() > SIZE_LIMIT {
         return vec![Node::Unread(Unread::TooLarge)];
     }
-    let parsed = if text.len() <= SMALL {
-        catch_unwind(|| strict(text)).ok()
-    } else {
-        let thread = std::thread::Builder::new().stack_size((16 << 20) + text.len() * 128);
-        std::thread::scope(|scope| thread.spawn_scoped(scope, || strict(text)).ok()?.join().ok())
-    };
-    match parsed.unwrap_or(Err(Unread::TooDeep)) {
+    match catch_unwind(|| strict(text)).unwrap_or(Err(Unread::TooDeep)) {
         Ok(script) => script,
         Err(why) => std::iter::once(Node::Unread(why)).chain(rough::script(text)).collect(),
     }
 }
 
+fn chains_definitions(text: &str) -> bool {
+    let mut run = 0;
+    text.split("()").any(|between| {
+        let is_name =
+            between.trim().chars().all(|letter| letter.is_alphanumeric() || letter == '_');
+        run = if is_name && !between.contains('\n') { run + 1 } else { 0 };
+        run > DEFINITION_LIMIT
+    })
+}
+
 fn strict(text: &str) -> Result<Script, Unread> {
+    if chains_definitions(text) {
+        return Err(Unread::TooDeep);
+    }
     // The parser rejects this spelling of find's placeholder, which means the same to the shell.
     let text = &*if text.contains(" \\{}") {
         text.replace(" \\{}", " {}").into()

@@ -86,8 +86,7 @@ pub enum Part {
     },
     /// `<(...)`.
     Pipe(Arc<Script>),
-    /// Digits that are not known, as from arithmetic.
-    Number(Word),
+    /// Text that is not known, and the words that are expanded to make it.
     Unknown(Word),
 }
 

@@ -33,6 +33,8 @@ pub struct Walk<'w> {
     pub found: Vec<String>,
     /// Where the latest `cd` that failed was going.
     pub missing_folder: Option<String>,
+    /// The output of the latest `<(...)`.
+    pub pipe: Stream,
     depth: usize,
     work: usize,
     rounds: usize,
@@ -49,6 +51,7 @@ impl<'w> Walk<'w> {
             unread_input: None,
             found: Vec::new(),
             missing_folder: None,
+            pipe: Stream::default(),
             depth: 0,
             work: 0,
             rounds: 1,

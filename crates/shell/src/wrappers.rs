@@ -20,7 +20,7 @@ pub fn open(command: &Command) -> Option<Inner> {
         "sudo" | "doas" | "pkexec" => ("u g h p C D R T U r t user group chdir prompt", "", 0),
         "env" | "cross-env" => ("u C S unset chdir split-string", "", 0),
         "command" if Args::leading(args, "").0.has("v V") => return None,
-        "command" | "builtin" | "nohup" | "setsid" | "busybox" | "noglob" | "unbuffer"
+        "!" | "command" | "builtin" | "nohup" | "setsid" | "busybox" | "noglob" | "unbuffer"
         | "chronic" | "winpty" => ("", "", 0),
         "exec" => ("a", "", 0),
         "time" => ("f o format output", "", 0),
@@ -122,6 +122,9 @@ pub fn open(command: &Command) -> Option<Inner> {
         }
         ("npx" | "npm", []) => script(&[flags.value("c call")?.to_owned()]),
         ("flock", [flag, text @ ..]) if flag == "-c" => script(text),
+        ("uv", [script, ..]) if script == "-" || script.ends_with(".py") => {
+            plain(&[&["python".to_owned()], rest].concat())
+        }
         ("dotenv", [run, rest @ ..]) if run == "run" => plain(rest),
         ("npx" | "pnpx" | "bunx" | "uvx" | "npm", _) => package(rest),
         _ => plain(rest),

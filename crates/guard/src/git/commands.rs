@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use hayward_shell::{Args, Command, Place, is_known, join_path};
+use hayward_shell::{Args, Command, is_known, join_path};
 use hayward_store::Project;
 
 use crate::disk::Change;
@@ -45,6 +45,11 @@ impl<'a> Git<'a> {
             words,
             args: Args::parse(words, valued),
         })
+    }
+
+    fn changes_worktree(&self) -> bool {
+        const SUBCOMMANDS: &str = "add am apply checkout cherry-pick clean commit merge mv pull rebase reset restore revert rm switch";
+        SUBCOMMANDS.split(' ').any(|name| name == self.subcommand)
     }
 
     /// Whether it changes the stash, or a ref other than the current branch.
@@ -136,13 +141,20 @@ impl Judge<'_> {
             _ => return,
         };
         let Some(root) = self.repository(&folder) else { return };
-        if git.changes_shared_refs() {
+        let is_branch = |word: &str| {
+            !word.contains('*')
+                && !word.bytes().all(|byte| byte.is_ascii_hexdigit())
+                && self.disk.kind(&folder.join(word)).is_none()
+        };
+        // On another branch, the next commit would move it.
+        let switches = git.subcommand == "checkout"
+            && !args.has("detach")
+            && args.before_dashes.is_none()
+            && matches!(args.operands[..], [word] if is_branch(word) && !word.starts_with("HEAD") && !word.contains('.'));
+        if switches || git.changes_shared_refs() {
             self.judgement.shared_refs.push((folder.clone(), shown(command)));
         }
-        if command.place == Place::Here
-            && root != self.places().project.root
-            && git.subcommand != "clone"
-        {
+        if git.changes_worktree() && root != self.places().project.root {
             self.judgement.changes.push(root.clone());
         }
         self.git_worktree(&git, &root, &folder);

@@ -126,6 +126,13 @@ impl Judge<'_> {
     pub fn git_worktree(&mut self, git: &Git, root: &Path, folder: &Path) {
         let (args, operands, edits) = (&git.args, &git.args.operands[..], Selection::edits(root));
         let forced = args.has("f force discard-changes");
+        let listed = args
+            .value("pathspec-from-file")
+            .map(|file| self.text_of(&git.command, file).unwrap_or_else(|| ".".to_owned()));
+        let listed: Option<Vec<_>> = listed.as_ref().map(|text| {
+            operands.iter().copied().chain(text.split_terminator(['\n', '\0'])).collect()
+        });
+        let operands = listed.as_deref().unwrap_or(operands);
         let discarded = match git.subcommand {
             "reset" if args.has("hard") => edits,
             "read-tree" if args.has("reset") && args.has("u") => edits,
@@ -172,7 +179,7 @@ impl Judge<'_> {
             // Only a name that somebody typed counts as naming the file.
             let named = git.command.found.is_empty()
                 && discarded.paths.iter().any(|path| entry.path == Path::new(path));
-            self.discard(&git.command, &root.join(entry.path), named, Change::File(None));
+            self.destroy(&git.command, &root.join(entry.path), named, Change::File(None));
         }
     }
 
@@ -206,7 +213,7 @@ impl Judge<'_> {
             if entry.is_dir && globs().next().is_some() && !entry.is_regenerable() {
                 pending.extend(self.entries_in(&root, &entry));
             } else {
-                self.discard(&git.command, &path, false, Change::Gone);
+                self.destroy(&git.command, &path, false, Change::Gone);
             }
         }
     }
@@ -218,13 +225,6 @@ impl Judge<'_> {
             ..folder.clone()
         };
         self.disk.list(&root.join(&folder.path)).into_iter().map(inner).collect()
-    }
-
-    fn discard(&mut self, command: &Command, path: &Path, named: bool, change: Change) {
-        if named {
-            self.judgement.edits.push(path.to_owned());
-        }
-        self.destroy(command, path, named, change);
     }
 
     pub fn select(&mut self, command: &Command, selection: &Selection) -> Vec<Entry> {

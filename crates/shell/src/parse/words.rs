@@ -35,15 +35,14 @@ impl Source<'_> {
                     Part::Output { script: Arc::new(self.sequence(body)), quoted }
                 }
                 P::ProcessSubstitution { body, .. } => Part::Pipe(Arc::new(self.sequence(body))),
-                P::ArithmeticExpansion { expression_word_ast, .. } => {
-                    Part::Number(self.word(expression_word_ast))
+                P::ArithmeticExpansion { expression, expression_word_ast, .. } => {
+                    self.sum(expression, expression_word_ast)
                 }
                 P::Parameter(expansion) => self.expansion(expansion, quoted),
                 P::ArrayAccess(reference) => self.parameter(reference, Operation::None, quoted),
                 P::ParameterExpansion { reference, operator, operand_word_ast, .. } => {
                     self.operation(reference, operator, operand_word_ast.as_deref(), quoted)
                 }
-                P::Length(_) | P::ArrayLength(_) => Part::Number(Vec::new()),
                 _ => self.unknown(node.span),
             };
             parts.push(part);
@@ -96,7 +95,6 @@ impl Source<'_> {
             Some(B::Operation { reference, operator, operand_word_ast, .. }) => {
                 self.operation(reference, operator, operand_word_ast.as_deref(), quoted)
             }
-            Some(B::Length { .. }) => Part::Number(Vec::new()),
             _ => self.unknown(expansion.span),
         }
     }
@@ -145,6 +143,15 @@ impl Source<'_> {
         Part::Parameter { parameter: Arc::new(parameter), quoted }
     }
 
+    /// The parser gives up on sums inside sums without saying so.
+    fn sum(self, text: &ast::SourceText, word: &ast::Word) -> Part {
+        if text.slice(self.0).contains("$((") {
+            self.unknown(text.span())
+        } else {
+            Part::Unknown(self.word(word))
+        }
+    }
+
     /// An expansion that is not followed. One that may hold a command is marked as unread.
     fn unknown(self, span: ast::Span) -> Part {
         let text = self.0.get(span.start.offset()..span.end.offset()).unwrap_or_default();
@@ -178,8 +185,8 @@ impl Source<'_> {
             P::CommandSubstitution { body, .. } => {
                 Part::Output { script: Arc::new(self.sequence(body)), quoted: true }
             }
-            P::ArithmeticExpansion { expression_word_ast, .. } => {
-                Part::Number(self.word(expression_word_ast))
+            P::ArithmeticExpansion { expression, expression_word_ast, .. } => {
+                self.sum(expression, expression_word_ast)
             }
             P::Parameter(expansion) => self.expansion(expansion, true),
         };

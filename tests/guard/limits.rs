@@ -1,0 +1,135 @@
+use hayward_testkit::sandbox;
+
+use crate::{fixture, verdict};
+
+#[test]
+fn a_large_heredoc_hides_nothing_and_is_no_loss() {
+    let sandbox = fixture();
+    let text = "rm -rf data; it's \"only\" text (\n".repeat(170_000);
+    for quote in ["'", ""] {
+        let heredoc = format!("cat > big.txt <<{quote}EOF{quote}\n{text}EOF\n");
+        assert_eq!(verdict(&sandbox, &heredoc), "safe");
+        assert_eq!(verdict(&sandbox, heredoc + "rm notes.txt"), "destructive");
+    }
+}
+
+#[test]
+fn past_the_size_limit_the_verdict_is_unknown() {
+    assert_eq!(verdict(&sandbox!(), format!("echo {}", "a".repeat(17 << 20))), "unknown");
+}
+
+#[test]
+fn deep_nesting_hides_nothing() {
+    let sandbox = fixture();
+    let shells = [
+        ("( ", " )"),
+        ("(", ")"),
+        ("{ ", "; }"),
+        ("echo $(", ")"),
+        ("echo \"$(", ")\""),
+        ("if a; then ", "; fi"),
+        ("sudo ", ""),
+        ("! ", ""),
+        ("cat <(", ")"),
+        ("time ", ""),
+    ];
+    for (open, close) in shells {
+        assert_ne!(
+            verdict(
+                &sandbox,
+                format!(
+                    "{}rm -rf data;{}",
+                    open.repeat(5_000),
+                    close.trim_start_matches(';').repeat(5_000)
+                )
+            ),
+            "safe",
+            "{open}"
+        );
+        assert_ne!(
+            verdict(&sandbox, format!("{}rm -rf data{}", open.repeat(5_000), close.repeat(5_000))),
+            "safe",
+            "{open}"
+        );
+    }
+    for (start, open, inner, close, end) in [
+        ("echo ", "${a:-", "$(rm -rf data)", "}", ""),
+        ("echo $((", "(", "$(rm -rf data)", ")", "))"),
+        ("echo ", "$((", "$(rm -rf data)", "))", ""),
+        ("rm -rf data\n", "f() ", "{ :; }", "", ""),
+        ("[[ ", "( ", "$(rm -rf data)", " )", " ]]"),
+        ("rm -rf ", "{a,", "data", "}", ""),
+        ("find data ", "\\( ", "-type f", " \\)", " -delete"),
+        ("python3 -c 'import os; ", "f(", "os.remove(\"notes.txt\")", ")", "'"),
+        ("psql -c '", "begin ", "drop table t", "", "'"),
+    ] {
+        for depth in [12, 5_000] {
+            assert_ne!(
+                verdict(
+                    &sandbox,
+                    format!("{start}{}{inner}{}{end}", open.repeat(depth), close.repeat(depth))
+                ),
+                "safe",
+                "{start}"
+            );
+        }
+    }
+}
+
+#[test]
+fn bad_bytes_hide_nothing() {
+    let sandbox = fixture();
+    assert_eq!(verdict(&sandbox, b"echo \xff\xfe; rm -rf data"), "destructive");
+    assert_eq!(verdict(&sandbox, b"echo a\0b; rm -rf data"), "destructive");
+    assert_eq!(verdict(&sandbox, b"rm -rf data/\xff"), "unknown");
+    assert_eq!(verdict(&sandbox, b"echo '\xff'"), "safe");
+    assert_eq!(verdict(&sandbox, "\u{feff}rm notes.txt\r\n"), "destructive");
+}
+
+#[test]
+fn damaged_lines_never_panic() {
+    let sandbox = fixture();
+    let cases = std::fs::read_to_string(crate::data("edges.txt")).unwrap().replace('⏎', "\n");
+    let cases: Vec<Vec<char>> = cases
+        .split(['\n'])
+        .filter_map(|case| Some(case.split_once(' ')?.1.chars().collect()))
+        .collect();
+    let noise: Vec<_> = "'\"`$(){}[]\\|&;<>*?!#=-/.~ \né字\0".chars().collect();
+    let mut random = fastrand::Rng::with_seed(7);
+    for _ in 0..1_500 {
+        let mut letters = random.choice(&cases).unwrap().clone();
+        for _ in 0..random.usize(1..4) {
+            let at = random.usize(..=letters.len());
+            let end = (at + random.usize(..3)).min(letters.len());
+            letters.splice(at..end, random.choice(&noise).copied());
+        }
+        let text: String = letters.into_iter().collect();
+        let judge = |setting: &hayward_guard::Setting| {
+            hayward_guard::judge(&hayward_shell::Line::parse(&text), setting)
+        };
+        assert!(
+            std::panic::catch_unwind(|| crate::in_setting(&sandbox, &sandbox.project, judge))
+                .is_ok(),
+            "{text:?}"
+        );
+    }
+}
+
+#[test]
+fn a_line_that_loses_nothing_by_its_text_starts_no_git() {
+    let sandbox = fixture();
+    std::fs::remove_file(sandbox.bin.join("git")).unwrap();
+    sandbox.write_executable(sandbox.bin.join("git"), "#!/bin/sh\n: > \"$HOME/git-ran\"\nexit 1\n");
+    for line in [
+        "git status",
+        "git add -A && git commit -m x",
+        "git diff $(git ls-files -m)",
+        "echo a > new.txt",
+        "rm -rf node_modules",
+        "sed -i s/a/b/ notes.txt",
+    ] {
+        assert_eq!(verdict(&sandbox, line), "safe");
+        assert!(!sandbox.user_home.join("git-ran").exists(), "{line}");
+    }
+    assert_eq!(verdict(&sandbox, "rm README.md"), "unknown", "a git that fails is no pass");
+}
