@@ -80,7 +80,11 @@ impl State {
                 Task::Prove if turn.is_some() => wake.extend(turn),
                 task if task.moves_branch() && integrating => {}
                 _ => {
-                    return Decision::Start { slice: slice.id.clone(), task, agent: agent.cloned() };
+                    return Decision::Start {
+                        slice: slice.id.clone(),
+                        task,
+                        agent: agent.cloned(),
+                    };
                 }
             }
             busy += 1;
