@@ -103,7 +103,9 @@ pub fn hits(test: &Test, subjects: &[Subject], project_root: &Path) -> Vec<usize
         Matcher::Tool => tool(&|name| name.trim().eq_ignore_ascii_case(value)),
         Matcher::ToolPrefix => tool(&|name| has_prefix(name, value)),
         Matcher::Command => select(&|s| s.command().is_some_and(|c| words::is_exactly(c, words))),
-        Matcher::CommandPrefix => select(&|s| s.command().is_some_and(|c| c.starts_with(words))),
+        Matcher::CommandPrefix => {
+            select(&|s| s.command().is_some_and(|c| words::starts_with(c, words)))
+        }
         Matcher::Path => paths::Glob::new(value).map_or(Vec::new(), |glob| {
             let matches = |path: &PathBuf| glob.matches(path, project_root);
             select(&|s| matches!(&s.what, What::File(paths) if paths.iter().any(matches)))
