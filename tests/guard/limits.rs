@@ -32,6 +32,7 @@ fn deep_nesting_hides_nothing() {
         ("! ", ""),
         ("cat <(", ")"),
         ("time ", ""),
+        ("coproc ", ""),
     ];
     for (open, close) in shells {
         assert_ne!(

@@ -11,8 +11,8 @@ use crate::{SIZE_LIMIT, Unread, rough};
 
 mod words;
 
-/// `f() g() h() ...` is the one nesting that the parser does not bound by itself.
-const DEFINITION_LIMIT: usize = 32;
+/// As many prefixes as fit on the stack.
+const PREFIX_LIMIT: usize = 150;
 
 pub fn script(text: &str) -> Script {
     if text.len() > SIZE_LIMIT {
@@ -24,18 +24,29 @@ pub fn script(text: &str) -> Script {
     }
 }
 
-fn chains_definitions(text: &str) -> bool {
-    let mut run = 0;
-    text.split("()").any(|between| {
-        let is_name =
-            between.trim().chars().all(|letter| letter.is_alphanumeric() || letter == '_');
-        run = if is_name && !between.contains('\n') { run + 1 } else { 0 };
-        run > DEFINITION_LIMIT
-    })
+/// `time time ...` and `f() g() ...` are the nestings that the parser does not bound by itself.
+fn stacks_prefixes(text: &str) -> bool {
+    let (mut prefixes, mut others) = (0, 0);
+    let mut words = text.split_ascii_whitespace();
+    text.len() > 3 * PREFIX_LIMIT
+        && words.any(|word| {
+            let is_plain =
+                word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_()".contains(&byte));
+            match word {
+                "time" | "coproc" | ")" => (prefixes, others) = (prefixes + 1, 0),
+                _ if word.ends_with("()") && is_plain => {
+                    (prefixes, others) = (prefixes + word.matches("()").count(), 0)
+                }
+                "!" | "-p" | "(" | "function" => {}
+                _ if others == 0 && is_plain && !word.ends_with(')') => others = 1,
+                _ => prefixes = 0,
+            }
+            prefixes > PREFIX_LIMIT
+        })
 }
 
 fn strict(text: &str) -> Result<Script, Unread> {
-    if chains_definitions(text) {
+    if stacks_prefixes(text) {
         return Err(Unread::TooDeep);
     }
     // The parser rejects this spelling of find's placeholder, which means the same to the shell.
