@@ -34,7 +34,7 @@ impl Args {
                 .at("standard input")?;
         }
         // A shell runs a line whatever its bytes, so bad ones are judged too, not refused.
-        let text = encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n");
+        let text = encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n").replace('\r', "\n");
         let setting = Setting { cwd: &context.cwd, env: &context.env, home: &context.home };
         let mut judgement = hayward_guard::judge(&Line::parse(&text), &setting);
         let found = judgement.losses.len();
