@@ -31,11 +31,10 @@ fn a_destructive_call_runs_only_once_it_is_approved(host: &str) {
     }
 
     let id = sandbox.json(&["approve", "--list"], 0)["items"][0]["id"].as_str().unwrap().to_owned();
-    let again = json!([shell(line), shell("cp ../copy notes.txt"), shell("true")]);
-    sandbox.write("../copy", "ideas");
-    rig::host(&sandbox, host, again).prompt(&format!("approve {id}")).run();
+    rig::host(&sandbox, host, json!([shell(line)])).prompt(&format!("approve {id}")).run();
     assert_eq!(sandbox.read("runs.txt"), "ran\n");
 
+    sandbox.write("notes.txt", "ideas");
     rig::host(&sandbox, host, json!([shell(line)])).run();
     assert_eq!(sandbox.read("runs.txt"), "ran\n");
     sandbox.json(&["approve", &id], 0);

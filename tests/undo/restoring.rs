@@ -43,7 +43,8 @@ fn local_losses(part: usize) {
         );
         if sandbox.project.exists() {
             assert_ne!(state(&sandbox), before, "{line} lost nothing");
-            sandbox.json(&["undo"], 0);
+            let undo = sandbox.hayward(&["undo"]);
+            assert_eq!(undo.exit, 0, "{line}: {undo:?}");
         } else {
             let mut undo = sandbox.command("hayward");
             undo.current_dir(&sandbox.root).args(["undo", said.id_after("`hayward undo")]);
@@ -217,10 +218,7 @@ fn a_restored_database_is_not_replayed_from_a_later_journal() {
     };
     sandbox.sh("python3 -c \"import sqlite3; sqlite3.connect('dev.sqlite3').execute('pragma journal_mode=wal')\"");
     Agent::new(&sandbox, "claude")
-        .runs(&format!(
-            "cp dev.sqlite3 dist/db; cp dist/db dev.sqlite3; {}",
-            sql("DELETE FROM users")
-        ))
+        .runs(&sql("DELETE FROM users"))
         .reason();
     assert!(sandbox.project.join("dev.sqlite3-wal").exists());
     sandbox.json(&["undo"], 0);

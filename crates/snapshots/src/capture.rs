@@ -15,8 +15,6 @@ use crate::{Kind, MB, Snapshot, Store};
 /// A target of at most so many paths and bytes is copied whole, build output and clean files too.
 /// That is quicker than asking git, and keeps modes that git does not.
 const SMALL_TARGET: (usize, u64) = (60, 2 * MB);
-/// SQLite keeps part of a database in files with these endings.
-pub const SQLITE_SIDE_FILES: [&str; 3] = ["-wal", "-shm", "-journal"];
 
 /// Who takes a snapshot, and when.
 pub struct Origin<'a> {
@@ -85,8 +83,9 @@ impl Store<'_> {
             } else if !survey.if_small(target, room, SMALL_TARGET.1) {
                 large.push(target);
             }
-            for ending in SQLITE_SIDE_FILES {
-                survey.everything(&side_file(target, ending));
+            for journal in side_files(target) {
+                draft.mark(Form::Covered, &journal);
+                survey.everything(&journal);
             }
         }
         call.suspects.iter().for_each(|suspect| draft.mark(Form::Watched, suspect));
@@ -186,8 +185,12 @@ impl Draft<'_> {
     }
 }
 
-pub fn side_file(database: &Path, ending: &str) -> PathBuf {
-    let mut name = database.as_os_str().to_owned();
-    name.push(ending);
-    name.into()
+/// The files beside `database` in which SQLite would keep a part of it.
+pub fn side_files(database: &Path) -> impl Iterator<Item = PathBuf> {
+    let named = ["-wal", "-shm", "-journal"].into_iter().map(|ending| {
+        let mut name = database.as_os_str().to_owned();
+        name.push(ending);
+        PathBuf::from(name)
+    });
+    named.filter(|path| path.is_file())
 }

@@ -74,8 +74,7 @@ impl State {
                 (state.branch, state.head_commit) = (Some(name.clone()), Some(tip.clone()));
             }
             if name == "refs/stash" {
-                let log = git.reflog("refs/stash", "-g")?;
-                state.stashes = if log.is_empty() { vec![(tip, "stash".into())] } else { log };
+                state.stashes = git.reflog("refs/stash", "-g")?;
             } else {
                 state.refs.push((name, tip));
             }

@@ -11,7 +11,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use hayward_store::{AtPath, Result};
 
 use crate::Store;
-use crate::capture::{SQLITE_SIDE_FILES, side_file};
+use crate::capture::side_files;
 use crate::listing::{Entry, Form};
 use crate::objects::{hash_of, open_plain};
 
@@ -103,8 +103,7 @@ pub fn journals(store: &Store, entry: &Entry) -> Vec<PathBuf> {
         let mut object = fs::File::open(store.object_path(&entry.hash?)).ok()?;
         object.read_exact(&mut start).ok().filter(|()| &start == b"SQLite format 3\0")
     };
-    let beside = SQLITE_SIDE_FILES.into_iter().map(|ending| side_file(&entry.path, ending));
-    beside.filter(|path| path.is_file() && is_database().is_some()).collect()
+    side_files(&entry.path).filter(|_| is_database().is_some()).collect()
 }
 
 pub fn is_real_folder(path: &Path) -> bool {

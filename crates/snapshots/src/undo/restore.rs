@@ -135,6 +135,21 @@ impl Job<'_> {
                         self.fail(path, "the snapshot had skipped it");
                     }
                 }
+                // A database may have changed only in its journal.
+                (Form::File, Now::Same) if self.may_replace(path) => {
+                    let journals = self.stale_journals(entry);
+                    let holds_changes = |journal: &Entry| {
+                        !journal.path.as_os_str().as_encoded_bytes().ends_with(b"-shm")
+                            && journal.path.metadata().is_ok_and(|meta| meta.len() > 0)
+                            && !self
+                                .later
+                                .as_ref()
+                                .is_some_and(|later| later.includes(&journal.path))
+                    };
+                    if journals.iter().any(holds_changes) {
+                        due.extend(journals);
+                    }
+                }
                 (Form::Skipped, _) | (_, Now::Same) => {}
                 (_, Now::Different) if !self.may_replace(path) => {
                     self.undone.differ.push(self.shown(path));
@@ -146,14 +161,18 @@ impl Job<'_> {
                     if is_folder && (under(&remade) || !is_real_folder(path)) {
                         remade.insert(path);
                     }
-                    let journals = files::journals(self.store, entry).into_iter();
-                    let stale = journals.filter(|journal| !self.listed.contains(&**journal));
-                    due.extend(stale.map(|journal| Entry::bare(Form::Absent, journal)));
+                    due.extend(self.stale_journals(entry));
                     due.push((*entry).clone());
                 }
             }
         }
         due
+    }
+
+    fn stale_journals(&self, entry: &Entry) -> Vec<Entry> {
+        let journals = files::journals(self.store, entry).into_iter();
+        let stale = journals.filter(|journal| !self.listed.contains(&**journal));
+        stale.map(|journal| Entry::bare(Form::Absent, journal)).collect()
     }
 
     /// Nothing is touched until what it replaces is on disk.
