@@ -145,7 +145,9 @@ fn an_agent_cannot_weaken_hayward_unasked() {
         );
         assert!(matches!(said, Said::Ask(_)), "{path:?}");
     }
-    for line in ["hayward snapshots list", "hayward undo", "hayward allow list", "hayward doctor"] {
+    for line in
+        ["hayward snapshots list", "hayward undo", "hayward approve --list", "hayward doctor"]
+    {
         assert_eq!(agent.proposes(line), Said::Nothing, "{line}");
     }
 }

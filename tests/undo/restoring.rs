@@ -217,9 +217,7 @@ fn a_restored_database_is_not_replayed_from_a_later_journal() {
         )
     };
     sandbox.sh("python3 -c \"import sqlite3; sqlite3.connect('dev.sqlite3').execute('pragma journal_mode=wal')\"");
-    Agent::new(&sandbox, "claude")
-        .runs(&sql("DELETE FROM users"))
-        .reason();
+    Agent::new(&sandbox, "claude").runs(&sql("DELETE FROM users")).reason();
     assert!(sandbox.project.join("dev.sqlite3-wal").exists());
     sandbox.json(&["undo"], 0);
     let count = "import sqlite3; print(*sqlite3.connect('dev.sqlite3').execute('select count(*) from users').fetchone())";

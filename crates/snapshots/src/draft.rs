@@ -6,19 +6,18 @@ use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use hayward_store::{AtPath, Result, files};
 
 use crate::git::State;
 use crate::listing::{self, Entry, Form};
 use crate::objects::{Batch, Care, open_plain};
+use crate::pending::PATIENCE;
 use crate::record::{Hex, VERSION};
 use crate::survey::Survey;
 use crate::{Kind, MB, Origin, Skipped, Snapshot, Store};
 
-/// A host lets the call run when its hook times out, so a snapshot gives up first.
-const PATIENCE: Duration = Duration::from_secs(45);
 const MOST_SKIPPED_NAMED: usize = 100;
 const LONGEST_LABEL: usize = 300;
 

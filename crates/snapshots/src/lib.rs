@@ -19,9 +19,10 @@ mod undo;
 
 use std::fs::File;
 use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
 
-use hayward_store::{AtPath, Env, Home, Result};
+use hayward_store::{AtPath, Env, Error, Home, Result};
 
 pub use capture::{Call, Origin};
 pub use git::Summary as GitSummary;
@@ -62,15 +63,17 @@ impl<'a> Store<'a> {
 
     fn share(&self) -> Result<File> {
         let lock = self.lock_file()?;
-        lock.lock_shared().at(self.path("lock"))?;
-        Ok(lock)
+        if pending::wait(|| lock.try_lock_shared(), Instant::now() + pending::PATIENCE) {
+            return Ok(lock);
+        }
+        Err(Error::new("STORE_BUSY", "the snapshots are being pruned").retryable())
     }
 
     /// A whole number from the environment.
     fn setting(&self, name: &str, default: u64) -> Result<u64> {
         self.env.get(name).map_or(Ok(default), |value| {
             value.trim().parse().map_err(|_| {
-                hayward_store::Error::new("BAD_SETTING", format!("{name} is `{value}`"))
+                Error::new("BAD_SETTING", format!("{name} is `{value}`"))
                     .hint(format!("set it to a whole number, or unset it to get {default}"))
             })
         })
@@ -79,7 +82,7 @@ impl<'a> Store<'a> {
 
 /// Runs `create`, and once more after making `folder` if that was missing. The hook pays for a
 /// folder only the first time.
-fn in_folder<T>(folder: &std::path::Path, create: impl Fn() -> std::io::Result<T>) -> Result<T> {
+fn in_folder<T>(folder: &Path, create: impl Fn() -> std::io::Result<T>) -> Result<T> {
     match create() {
         Err(cause) if cause.kind() == ErrorKind::NotFound => {
             Home::at(folder).ensure("")?;
@@ -91,7 +94,7 @@ fn in_folder<T>(folder: &std::path::Path, create: impl Fn() -> std::io::Result<T
 }
 
 /// The entries of a folder; one that does not exist has none.
-fn entries_of(folder: &std::path::Path) -> Result<Vec<std::fs::DirEntry>> {
+fn entries_of(folder: &Path) -> Result<Vec<std::fs::DirEntry>> {
     match folder.read_dir() {
         Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(Vec::new()),
         read => read.at(folder)?.collect::<Result<_, _>>().at(folder),

@@ -11,8 +11,8 @@ use hayward_store::{AtPath, Error, Result};
 
 use crate::{Store, entries_of, file_key, in_folder};
 
-/// Waiting must end well before a host gives up on the hook, since it then lets the call run.
-const PATIENCE: Duration = Duration::from_secs(45);
+/// Every wait must end well before a host gives up on the hook, since it then lets the call run.
+pub(crate) const PATIENCE: Duration = Duration::from_secs(45);
 const DONE: &str = "done";
 
 impl Store<'_> {
@@ -37,7 +37,7 @@ impl Store<'_> {
         let path = self.path("pending").join(file_key(session.as_bytes()));
         let Ok(mut mark) = File::open(&path) else { return Ok(()) };
         let mut report = String::new();
-        if !wait(&mark, Instant::now() + PATIENCE) {
+        if !wait(|| mark.try_lock(), Instant::now() + PATIENCE) {
             report.push_str("it takes too long");
         } else if mark.metadata().is_ok_and(|meta| meta.nlink() > 0) {
             // Had another call removed it already, the name might belong to a later checkpoint.
@@ -62,7 +62,7 @@ impl Store<'_> {
         let deadline = Instant::now() + PATIENCE;
         for mark in entries_of(&self.path("pending"))? {
             // Each is removed by its session's next call, which shows a failure to the user.
-            let _ = File::open(mark.path()).map(|mark| wait(&mark, deadline));
+            let _ = File::open(mark.path()).map(|mark| wait(|| mark.try_lock(), deadline));
         }
         Ok(())
     }
@@ -76,9 +76,10 @@ pub fn end_checkpoint(mark: impl AsFd, failure: Option<&Error>) {
     let _ = rustix::fs::flock(&mark, rustix::fs::FlockOperation::Unlock);
 }
 
-fn wait(mark: &File, deadline: Instant) -> bool {
+/// Returns whether the lock came free in time.
+pub(crate) fn wait(try_lock: impl Fn() -> Result<(), fs::TryLockError>, deadline: Instant) -> bool {
     let began = Instant::now();
-    while let Err(fs::TryLockError::WouldBlock) = mark.try_lock() {
+    while let Err(fs::TryLockError::WouldBlock) = try_lock() {
         if Instant::now() > deadline {
             return false;
         }

@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, DirEntry};
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use hayward_guard::FileState;
 use hayward_guard::git::Entry as StatusEntry;
 use hayward_guard::regenerable::is_regenerable;
 use hayward_store::Result;
+use rayon::prelude::*;
 
 use crate::Store;
 use crate::listing::{Entry, Form};
@@ -56,6 +57,38 @@ impl Unsaved {
     fn state(&self, path: &Path) -> Option<Standing> {
         let listed = |path: &Path| self.0.get(path.parent()?.as_os_str())?.get(path.file_name()?);
         path.ancestors().find_map(listed).copied()
+    }
+}
+
+/// The folders that git's status does not list. Git has no record of empty ones.
+struct Shape {
+    folder: PathBuf,
+    is_empty: bool,
+    /// `None` if git cannot speak for it: it is another repository, or cannot be read.
+    folders: Option<Vec<Shape>>,
+}
+
+impl Shape {
+    /// In a large repository this is most of a snapshot's time, so it uses every core, as git does.
+    fn read(folder: PathBuf, unsaved: &Unsaved, top: &Path) -> Self {
+        let children = fs::read_dir(&folder).and_then(Iterator::collect::<io::Result<Vec<_>>>);
+        let is_empty = children.as_ref().is_ok_and(Vec::is_empty);
+        let is_git = |child: &DirEntry| child.file_name() == ".git";
+        let listed = unsaved.0.get(folder.as_os_str());
+        let is_listed =
+            |child: &DirEntry| listed.is_some_and(|names| names.contains_key(&child.file_name()));
+        let children =
+            children.ok().filter(|children| folder == top || !children.iter().any(is_git));
+        let inner = children.map(|children| {
+            let inner = children
+                .iter()
+                .filter(|child| is_dir(child) && !is_git(child) && !is_listed(child));
+            inner.map(DirEntry::path).collect::<Vec<_>>()
+        });
+        let folders = inner.map(|inner| {
+            inner.into_par_iter().map(|inner| Self::read(inner, unsaved, top)).collect()
+        });
+        Self { folder, is_empty, folders }
     }
 }
 
@@ -109,7 +142,7 @@ impl<'a> Survey<'a> {
             Some(unsaved) => match unsaved.state(path) {
                 Some(state) => survey.listed(path.to_owned(), state, base),
                 None if path.symlink_metadata().is_ok_and(|meta| meta.is_dir()) => {
-                    survey.tracked(path.to_owned(), unsaved, base);
+                    survey.tracked(Shape::read(path.to_owned(), unsaved, base), unsaved, base);
                 }
                 None => {}
             },
@@ -174,22 +207,15 @@ impl<'a> Survey<'a> {
     }
 
     /// A folder that git's status does not list: only what it lists inside, and empty folders.
-    fn tracked(&mut self, folder: PathBuf, unsaved: &Unsaved, base: &Path) {
-        let (before, children) = (self.entries.len(), self.children(&folder, usize::MAX));
-        if folder != base && folder.join(".git").exists() {
-            return self.unversioned(folder, Some(base));
-        }
+    fn tracked(&mut self, shape: Shape, unsaved: &Unsaved, base: &Path) {
+        let (Shape { folder, is_empty, folders }, before) = (shape, self.entries.len());
+        let Some(folders) = folders else { return self.unversioned(folder, Some(base)) };
+        folders.into_iter().for_each(|shape| self.tracked(shape, unsaved, base));
         let listed = unsaved.0.get(folder.as_os_str());
-        for child in children.iter().filter(|child| is_dir(child)) {
-            let name = child.file_name();
-            if name != ".git" && !listed.is_some_and(|listed| listed.contains_key(&name)) {
-                self.tracked(child.path(), unsaved, base);
-            }
-        }
         for (name, state) in listed.into_iter().flatten() {
             self.listed(folder.join(name), *state, base);
         }
-        if !self.sparse || children.is_empty() {
+        if !self.sparse || is_empty {
             let entry = self.look(folder);
             self.entries.extend(entry);
         } else if self.entries.len() > before
@@ -209,7 +235,7 @@ impl<'a> Survey<'a> {
         if is_dir(dot_git) {
             self.skip(&dot_git.path(), "it is the history of another repository");
         }
-        self.tracked(folder.to_owned(), &unsaved, folder);
+        self.tracked(Shape::read(folder.to_owned(), &unsaved, folder), &unsaved, folder);
         true
     }
 
