@@ -79,7 +79,8 @@ impl Hook {
     }
 
     pub fn library(&self) -> &Library {
-        self.library.get_or_init(|| Library::new(self.rules_project(), &self.env, &self.home))
+        let library = || Library::new(self.rules_project(), &self.env, &self.home);
+        self.library.get_or_init(|| library().seen_from(&self.cwd))
     }
 
     pub fn subagent(&self) -> Option<&Subagent> {

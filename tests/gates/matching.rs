@@ -86,6 +86,15 @@ fn a_path_is_matched_however_it_is_written() {
 }
 
 #[test]
+fn a_skill_of_a_subfolder_is_delivered_there() {
+    let sandbox = project(&["one a --command one"]);
+    sandbox.sh("mkdir app && mv .agents app");
+    let mut agent = Agent::new(&sandbox, "codex");
+    agent.cwd.push("app");
+    assert_eq!(skills_in(agent.shell("one")), "a");
+}
+
+#[test]
 fn rules_follow_worktrees_and_a_cd_and_global_ones_go_everywhere() {
     let mut sandbox = project(&["own a --command one", "all skill-gates --command two --global"]);
     sandbox.sh("git worktree add -q ../linked && git init -q nested");

@@ -97,7 +97,7 @@ impl RuleView {
 }
 
 pub fn library(context: &Context) -> Library {
-    Library::new(&context.project(), &context.env, &context.home)
+    Library::new(&context.project(), &context.env, &context.home).seen_from(&context.cwd)
 }
 
 pub fn has_skill(library: &Library, name: &str) -> bool {
