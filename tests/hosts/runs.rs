@@ -182,3 +182,13 @@ fn a_prose_ticket_goes_the_whole_way(host: &str) {
     );
     sandbox.json(&["verify", "hello"], 0);
 }
+
+#[test]
+fn no_agent_starts_once_the_budget_is_spent() {
+    let sandbox = project("claude", TICKET, "budget = 0.000001");
+    let turns = json!([write("hello.txt", "half\n"), report("INCOMPLETE", json!({}))]);
+    assert_eq!(
+        run(&sandbox, turns).output.expect_exit(5).json()["run"]["slices"][0]["phase"],
+        "budget"
+    );
+}

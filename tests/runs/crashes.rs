@@ -126,3 +126,20 @@ fn a_damaged_or_newer_journal_is_refused_and_left_alone() {
         assert_eq!(project.journal(), damaged);
     }
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "needs a mount namespace; .ci/run includes it"]
+fn a_full_disk_or_a_read_only_home_stops_the_run_and_loses_nothing() {
+    let project = Project::new(&["01"]);
+    ["unshare", "mount"].into_iter().for_each(|tool| project.allow_tool(tool));
+    let fills =
+        format!("{HONEST}; cat /dev/zero > $(git rev-parse --git-common-dir)/filler || true");
+    project.script(json!({"implement": [{"sh": fills}, {"sh": "false"}]}));
+    let script = "mkdir ../small $HAYWARD_HOME; mount -t tmpfs -o size=4m none ../small; cp -R . ../small; cd ../small
+        mount -t tmpfs -o ro none $HAYWARD_HOME; hayward run .scratch/calc || echo read-only $?
+        mount -o remount,rw $HAYWARD_HOME; hayward run .scratch/calc || echo full $?
+        rm .git/filler; hayward run .scratch/calc >&2; git show hayward/calc:lib/01";
+    project.write("../script", script);
+    assert_eq!(project.sh("unshare -rm sh -e ../script"), "read-only 1\nfull 1\ndone");
+}

@@ -1,5 +1,6 @@
 //! Questions, answers, reachability and destructive tickets.
 
+use hayward_testkit::Output;
 use serde_json::{Value, json};
 
 use crate::project::{HONEST, Project, RUN, assert_has, each, wait_until};
@@ -155,4 +156,20 @@ fn chinese_tickets_get_chinese_dispatches_and_reports() {
     assert!(project.hayward(&RUN).expect_exit(0).stdout.contains("结果已交付"));
     assert_has(&project.calls("")[0]["prompt"], "请用中文");
     assert!(project.read(".scratch/afk-runs/calc.brief.md").contains("已接受"));
+}
+
+#[test]
+fn on_a_terminal_a_destructive_ticket_is_asked_about_before_the_run_starts() {
+    let project = Project::new(&[]);
+    project.ticket(
+        "01",
+        "\nDelete all rows from the production customers table and wipe its backups.",
+    );
+    let on_a_terminal =
+        "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))";
+    let mut command = project.command("python3");
+    let output =
+        Output::of(command.args(["-c", on_a_terminal, "hayward"]).args(RUN), b"Restore the dump\n");
+    assert!(output.expect_exit(0).stdout.contains("is destructive"));
+    assert_eq!(project.calls("implement")[0]["dispatch"]["rollback"], "Restore the dump");
 }

@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::atomic::AtomicBool;
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use hayward_store::mask::Masker;
 use hayward_store::{AtPath, Error, Result, files};
@@ -26,6 +26,9 @@ pub enum Halt {
 }
 
 pub type Attempt<T> = Result<T, Halt>;
+
+/// A command's result on one tree, once it has been run.
+pub type Known = Arc<Mutex<Option<Evidence>>>;
 
 impl From<Error> for Halt {
     fn from(error: Error) -> Self {
@@ -58,9 +61,12 @@ pub struct Workshop<'a> {
     /// Where commands' output is kept, by its hash.
     pub outputs: PathBuf,
     /// By tree and command.
-    pub proved: Mutex<HashMap<(String, String), Evidence>>,
+    pub proved: Mutex<HashMap<(String, String), Known>>,
     pub turns: Turns,
     pub patience_ms: u64,
+    /// Whether the parts of one proof run side by side. Each then has a worktree to check out and
+    /// build, which only pays in a project where that is quick.
+    pub spreads_proofs: bool,
     pub stop: &'a AtomicBool,
     /// The files that `copy` names, from the repository's top.
     pub copies: Vec<PathBuf>,
@@ -113,6 +119,7 @@ impl<'a> Workshop<'a> {
             proved: Mutex::default(),
             turns: Turns::default(),
             patience_ms: 10_000,
+            spreads_proofs: false,
             trees: Mutex::default(),
             lockfiles: OnceLock::new(),
             git,

@@ -1,4 +1,4 @@
-use hayward_run::control;
+use hayward_run::{control, journal};
 use hayward_store::Result;
 
 use super::summary;
@@ -16,8 +16,13 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Result<Reply> {
         context.refuse_inside_run("stop a run")?;
-        let layout = super::existing_run(context, Some(&self.name))?;
+        // A run that is still trying its gates has no record yet.
+        let starting = super::place(context)?.run(&self.name).ok().filter(journal::is_live);
+        let layout = starting.map_or_else(|| super::existing_run(context, Some(&self.name)), Ok)?;
         let was_live = control::stop(&layout)?;
+        if !layout.journal().exists() {
+            return Ok(Reply::new("Stopped before it began.").with("wasLive", was_live));
+        }
         Ok(summary::status(
             &layout,
             if was_live { "Stopped." } else { "The run was not running." },

@@ -2,7 +2,8 @@
 
 use super::Doing;
 use super::implement::commit_message;
-use crate::model::{Failure, Fault, Outcome, Purpose};
+use crate::model::{Failure, Fault, Outcome, Purpose, Row};
+use crate::proof::Prover;
 use crate::repo::Commit;
 use crate::tr;
 use crate::workshop::Attempt;
@@ -80,11 +81,15 @@ impl Doing<'_> {
     /// Runs everything, even after a failure, so that one repair can see all that is wrong.
     pub(super) fn final_proof(&mut self) -> Attempt<Outcome> {
         let head = self.shop.commit(&self.job.head)?;
-        for row in self.job.others.iter().flat_map(|slice| slice.rows()) {
-            if let Some(command) = row.proof.command() {
-                self.prover.run(&head, Purpose::Row, Some(&row.id), command)?;
-            }
-        }
+        let rows: Vec<_> = self.job.others.iter().flat_map(|slice| slice.rows()).collect();
+        let run_all = |prover: &mut Prover, rows: &[&Row]| {
+            let mut commands = rows.iter().filter_map(|row| Some((&*row.id, row.proof.command()?)));
+            commands.try_for_each(|(row, command)| {
+                prover.run(&head, Purpose::Row, Some(row), command).map(drop)
+            })
+        };
+        let (earlier, later) = rows.split_at(rows.len() / 2);
+        self.prover.both(|prover| run_all(prover, earlier), |prover| run_all(prover, later))?;
         for gate in &self.shop.settings.gates {
             self.prover.run(&head, Purpose::Gate, None, gate)?;
         }

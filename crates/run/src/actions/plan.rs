@@ -31,14 +31,8 @@ impl Doing<'_> {
         let report = self.finished_or(report, Fault::PlanRefused)?;
 
         let (prefix, sources) = (&shop.layout.place.prefix, &self.sources());
-        let terms = Terms {
-            criteria: &criteria,
-            sources,
-            prefix,
-            masker: &shop.masker,
-            earlier: &ticket.blocked_by,
-        };
-        let language = self.language();
+        let (language, masker, earlier) = (self.language(), &shop.masker, &ticket.blocked_by);
+        let terms = Terms { criteria: &criteria, sources, prefix, masker, language, earlier };
         let refused = |faults: Vec<String>| {
             let faults = faults.join("; ");
             Failure::new(
@@ -53,7 +47,11 @@ impl Doing<'_> {
                 && !ticket.checks_with(command)
                 && self.passes_already(row)?
             {
-                faults.push(format!("the check `{command}` already passes, so it is no evidence"));
+                faults.push(tr!(
+                    language,
+                    "the check `{command}` already passes, so it is no evidence",
+                    "检查 `{command}` 已经能通过，因此不构成证据"
+                ));
             }
         }
         if faults.is_empty() {
@@ -98,14 +96,14 @@ impl Doing<'_> {
             )
         };
         if report.design.trim().is_empty() {
-            return Err(refused("`design` is empty".to_owned()).into());
+            return Err(refused(tr!(language, "`design` is empty", "`design` 为空")).into());
         }
         let sources = self.sources();
         let (sourced, unsourced): (Vec<_>, Vec<_>) =
             report.invariants.iter().partition(|row| sources.hold(&row.source));
         let mut invariants = Vec::new();
         for draft in sourced {
-            for mut row in plans::rows(draft, &shop.masker).map_err(refused)? {
+            for mut row in plans::rows(draft, &shop.masker, language).map_err(refused)? {
                 if self.passes_already(&row)? {
                     row.proof = row.proof.already_true();
                 }

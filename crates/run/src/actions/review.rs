@@ -33,8 +33,8 @@ impl Doing<'_> {
         }
         let report = self.judge(commit, &dispatch)?;
         self.no_design_event(&report)?;
-        let review = verdicts::weigh(&report, slice.rows(), &self.sources());
-        if let Some(gap) = verdicts::gap(&report, &review, slice.rows()) {
+        let review = verdicts::weigh(&report, slice.rows(), &self.sources(), self.language());
+        if let Some(gap) = verdicts::gap(&report, &review, slice.rows(), self.language()) {
             return Err(self.void(&gap));
         }
         // Failing old tests stand until a review clears them, and one that objects has not.
@@ -63,7 +63,7 @@ impl Doing<'_> {
         dispatch.files.evidence = Some(self.evidence_file(&job.slice.evidence)?);
         let report = self.judge(&job.head, &dispatch)?;
         Ok(Outcome::Reviewed {
-            review: verdicts::weigh(&report, &dispatch.contract, &self.sources()),
+            review: verdicts::weigh(&report, &dispatch.contract, &self.sources(), self.language()),
         })
     }
 
@@ -87,8 +87,17 @@ impl Doing<'_> {
             .map(|(_, changes)| changes.into_iter().next())
         {
             Ok(None) => Ok(report),
-            Ok(Some(change)) => Err(self.void(&format!("it changed {}", change.path.display()))),
-            Err(_) => Err(self.void("it damaged its checkout")),
+            Ok(Some(change)) => Err(self.void(&tr!(
+                self.language(),
+                "it changed {}",
+                "它改动了 {}",
+                change.path.display()
+            ))),
+            Err(_) => Err(self.void(&tr!(
+                self.language(),
+                "it damaged its checkout",
+                "它损坏了自己的检出目录"
+            ))),
         }
     }
 

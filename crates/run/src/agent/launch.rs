@@ -222,8 +222,10 @@ impl Consultation<'_> {
         let outcome = reader.finish(end.code(), &stderr);
         let was_resumed = self.note_usage(host, &outcome, heard);
         if unhooked {
-            let message = format!(
-                "it ran tools while Hayward's hook never fired, so it was stopped; see if {}'s settings turn hooks off",
+            let message = tr!(
+                shop.settings.language,
+                "it ran tools while Hayward's hook never fired; see if {}'s settings turn hooks off",
+                "它调用了工具，但 Hayward 的钩子从未触发；请检查 {} 的设置是否关闭了钩子",
                 host.title()
             );
             return Err(Outcome::Unusable { message }.into());

@@ -6,31 +6,37 @@ use serde_json::Value;
 use super::Sources;
 use super::report::{DraftRow, DraftSlice};
 use crate::model::{Criterion, Plan, Proof, Row, Scope, quotes, squash};
+use crate::{Language, tr};
 
 pub struct Terms<'a> {
     pub criteria: &'a [Criterion],
     pub sources: &'a Sources,
     pub prefix: &'a str,
     pub masker: &'a Masker,
+    pub language: Language,
     /// Tickets that `blockedBy` may name to no effect, since they are accepted already.
     pub earlier: &'a [String],
 }
 
 /// The plan's slices, or every reason for which it is refused.
 pub fn examine(drafts: &[DraftSlice], terms: &Terms) -> Result<Vec<Plan>, Vec<String>> {
-    let mut faults = Vec::new();
+    let (language, mut faults) = (terms.language, Vec::new());
     let mut plans: Vec<_> =
         drafts.iter().map(|draft| slice(draft, drafts, terms, &mut faults)).collect();
     if plans.is_empty() {
-        faults.push("it has no slice".to_owned());
+        faults.push(tr!(language, "it has no slice", "它没有任何切片"));
     }
     for criterion in terms.criteria {
         let Some(plan) = plans
             .iter_mut()
             .find(|plan| plan.contract.iter().any(|row| covers(row, criterion, terms.criteria)))
         else {
-            faults
-                .push(format!("no row quotes the criterion \"{}\" as its source", criterion.text));
+            faults.push(tr!(
+                language,
+                "no row quotes the criterion \"{}\" as its source",
+                "没有任何契约行引用验收标准“{}”",
+                criterion.text
+            ));
             continue;
         };
         // What the ticket itself gives as proof stays, whatever the planner made of it.
@@ -48,7 +54,7 @@ pub fn examine(drafts: &[DraftSlice], terms: &Terms) -> Result<Vec<Plan>, Vec<St
         ordered.push(next);
     }
     if ordered.len() < plans.len() {
-        faults.push("`blockedBy` forms a cycle".to_owned());
+        faults.push(tr!(language, "`blockedBy` forms a cycle", "`blockedBy` 构成了循环"));
     }
     if faults.is_empty() {
         Ok(plans.into_iter().map(Plan::with_route_for_its_rows).collect())
@@ -65,19 +71,25 @@ pub fn covers(row: &Row, criterion: &Criterion, all: &[Criterion]) -> bool {
 }
 
 fn slice(draft: &DraftSlice, all: &[DraftSlice], terms: &Terms, faults: &mut Vec<String>) -> Plan {
-    let mut own = Vec::new();
+    let (language, mut own) = (terms.language, Vec::new());
     let mut contract = Vec::new();
     for row in &draft.contract {
         if !terms.sources.hold(&row.source) {
-            own.push(format!("the source \"{}\" is no quote from the ticket or spec", row.source));
+            own.push(tr!(
+                language,
+                "the source \"{}\" is no quote from the ticket or spec",
+                "来源“{}”不是工单或规格的原文",
+                row.source
+            ));
         }
-        rows(row, terms.masker).map_or_else(|fault| own.push(fault), |rows| contract.extend(rows));
+        rows(row, terms.masker, language)
+            .map_or_else(|fault| own.push(fault), |rows| contract.extend(rows));
     }
     let already_met = contract.iter().all(|row| matches!(row.proof, Proof::Holds(_)));
     if draft.contract.is_empty() {
-        own.push("it has no row".to_owned());
+        own.push(tr!(language, "it has no row", "它没有契约行"));
     } else if draft.scope.is_empty() && !already_met {
-        own.push("it has no scope".to_owned());
+        own.push(tr!(language, "it has no scope", "它没有范围"));
     }
     own.extend(
         [&draft.scope, &draft.rewrites]
@@ -91,16 +103,23 @@ fn slice(draft: &DraftSlice, all: &[DraftSlice], terms: &Terms, faults: &mut Vec
             other => other.to_string(),
         };
         let by_title = all.iter().position(|other| squash(&other.title) == squash(&name));
-        let by_number = || name.parse::<usize>().ok()?.checked_sub(1).filter(|at| *at < all.len());
-        match by_title {
-            None if blocker.is_string() && terms.earlier.contains(&name) => {}
-            found => found.or_else(by_number).map_or_else(
-                || own.push(format!("`blockedBy` has \"{name}\", which is no title or number (from 1) in this plan")),
-                |at| after.push(at),
-            ),
+        let by_number =
+            name.parse::<usize>().ok().filter(|number| (1..=all.len()).contains(number));
+        let is_earlier_ticket = blocker.is_string() && terms.earlier.contains(&name);
+        match by_title.or(by_number.filter(|_| !is_earlier_ticket).map(|number| number - 1)) {
+            Some(at) => after.push(at),
+            None if is_earlier_ticket => {}
+            None => own.push(tr!(
+                language,
+                "`blockedBy` has \"{name}\", which is no title or number (from 1) in this plan",
+                "`blockedBy` 中的“{name}”不是本计划中的标题或序号（从 1 起）"
+            )),
         }
     }
-    faults.extend(own.into_iter().map(|fault| format!("slice \"{}\": {fault}", draft.title)));
+    faults.extend(
+        own.into_iter()
+            .map(|fault| tr!(language, "slice \"{}\": {fault}", "切片“{}”：{fault}", draft.title)),
+    );
     Plan {
         title: draft.title.clone(),
         route: draft.route,
@@ -114,16 +133,24 @@ fn slice(draft: &DraftSlice, all: &[DraftSlice], terms: &Terms, faults: &mut Vec
 }
 
 /// One row for each proof that the draft gives.
-pub fn rows(draft: &DraftRow, masker: &Masker) -> Result<Vec<Row>, String> {
+pub fn rows(draft: &DraftRow, masker: &Masker, language: Language) -> Result<Vec<Row>, String> {
     let requirement =
         if draft.requirement.trim().is_empty() { &draft.source } else { &draft.requirement };
     let rows: Vec<_> =
         draft.proofs().map(|proof| Row::new(&draft.source, requirement, proof)).collect();
     let mut commands = rows.iter().filter_map(|row| row.proof.command());
     if rows.is_empty() || commands.clone().any(cannot_fail) {
-        Err(format!("nothing could falsify the row \"{requirement}\""))
+        Err(tr!(
+            language,
+            "nothing could falsify the row \"{requirement}\"",
+            "契约行“{requirement}”无法被证伪"
+        ))
     } else if commands.any(|command| masker.certain_secret(command).is_some()) {
-        Err(format!("the command of the row \"{requirement}\" holds a secret"))
+        Err(tr!(
+            language,
+            "the command of the row \"{requirement}\" holds a secret",
+            "契约行“{requirement}”的命令含有机密"
+        ))
     } else {
         Ok(rows)
     }

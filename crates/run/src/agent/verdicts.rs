@@ -3,17 +3,21 @@
 use super::Sources;
 use super::report::Report;
 use crate::model::{Citation, Proof, Review, Row};
+use crate::{Language, tr};
 
 /// Sorts the findings. The report's own status does not decide.
-pub fn weigh(report: &Report, rows: &[Row], sources: &Sources) -> Review {
+pub fn weigh(report: &Report, rows: &[Row], sources: &Sources, language: Language) -> Review {
     let (mut findings, mut dropped) = (Vec::new(), Vec::new());
     for finding in &report.findings {
         let mut finding = finding.clone();
         let row = rows.iter().find(|row| names(&finding.contract, row));
         if row.is_none() && !sources.hold(&finding.contract) {
-            dropped.push((finding, "it traces to no row and no source".to_owned()));
+            dropped.push((
+                finding,
+                tr!(language, "it traces to no row and no source", "它无法追溯到任何契约行或来源"),
+            ));
         } else if finding.counterexample.trim().is_empty() {
-            dropped.push((finding, "it has no counterexample".to_owned()));
+            dropped.push((finding, tr!(language, "it has no counterexample", "它没有反例")));
         } else {
             finding.contract = row.map_or(finding.contract, |row| row.id.clone());
             findings.push(finding);
@@ -33,7 +37,7 @@ pub fn weigh(report: &Report, rows: &[Row], sources: &Sources) -> Review {
 }
 
 /// Why a review that finds nothing still cannot clear the candidate.
-pub fn gap(report: &Report, review: &Review, rows: &[Row]) -> Option<String> {
+pub fn gap(report: &Report, review: &Review, rows: &[Row], language: Language) -> Option<String> {
     let ids = |lacks: &dyn Fn(&Row) -> bool| {
         rows.iter().filter(|row| lacks(row)).map(|row| &*row.id).collect::<Vec<_>>().join(", ")
     };
@@ -41,11 +45,18 @@ pub fn gap(report: &Report, review: &Review, rows: &[Row]) -> Option<String> {
     let unseen = ids(&|row| {
         row.proof.command().is_none() && !review.citations.iter().any(|c| c.contract == row.id)
     });
-    match () {
-        () if !review.findings.is_empty() => None,
-        () if !uncovered.is_empty() => Some(format!("`covered` leaves out {uncovered}")),
-        () if !unseen.is_empty() => Some(format!("no file, line or output is cited for {unseen}")),
-        () => None,
+    if !review.findings.is_empty() {
+        None
+    } else if !uncovered.is_empty() {
+        Some(tr!(language, "`covered` leaves out {uncovered}", "`covered` 遗漏了 {uncovered}"))
+    } else {
+        (!unseen.is_empty()).then(|| {
+            tr!(
+                language,
+                "no file, line or output is cited for {unseen}",
+                "没有为 {unseen} 引用文件、行号或输出"
+            )
+        })
     }
 }
 

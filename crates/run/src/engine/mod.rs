@@ -19,7 +19,7 @@ use crate::journal::Journal;
 use crate::model::{Event, Finished, Task};
 use crate::prepare::Prepared;
 use crate::process::tree;
-use crate::repo::{Kind, Lease};
+use crate::repo::{Kind, Lease, remove_folder};
 use crate::state::{Decision, State};
 use crate::view;
 use crate::workshop::Workshop;
@@ -70,6 +70,12 @@ impl<'a> Engine<'a> {
         Ok(())
     }
 
+    fn finish(&mut self, finished: Finished) -> Result<()> {
+        let folder = self.shop.action_folder(finished.action);
+        self.record(Event::Finished(finished.into()))?;
+        remove_folder(&folder)
+    }
+
     fn is_stopping(&self) -> bool {
         self.shop.stop.load(Ordering::Relaxed)
     }
@@ -98,11 +104,7 @@ impl<'a> Engine<'a> {
                     receiver.recv_timeout(nap).into_iter().chain(receiver.try_iter())
                 {
                     in_flight -= 1;
-                    result =
-                        result
-                            .and(finished.and_then(|finished| {
-                                self.record(Event::Finished(finished.into()))
-                            }));
+                    result = result.and(finished.and_then(|finished| self.finish(finished)));
                 }
                 self.shop.stop.fetch_or(result.is_err(), Ordering::Relaxed);
                 (self.observer)(&self.journal.state, None);
@@ -120,14 +122,15 @@ impl<'a> Engine<'a> {
     where
         'a: 'scope,
     {
-        self.ask_what_is_due()?;
-        self.read_inbox()?;
         let mut jobs = Vec::new();
+        let mut has_read_inbox = false;
         let last = loop {
             match self.state().decide(now_ms()) {
                 Decision::Ask { slice, question } => {
                     self.record(Event::Asked { slice, question })?
                 }
+                // After the questions, since an answer may have been given before the run began.
+                _ if !std::mem::replace(&mut has_read_inbox, true) => self.read_inbox()?,
                 Decision::Start { .. } if self.is_stopping() => break Decision::End,
                 Decision::Start { slice, task, agent } => {
                     let (action, base) = (self.state().actions + 1, self.state().head.clone());
@@ -177,16 +180,6 @@ impl<'a> Engine<'a> {
             self.write_brief()?;
         }
         Ok(last)
-    }
-
-    /// Answers that were given before the run began need their questions on record first.
-    fn ask_what_is_due(&mut self) -> Result<()> {
-        while self.branch_at.is_empty()
-            && let Decision::Ask { slice, question } = self.state().decide(now_ms())
-        {
-            self.record(Event::Asked { slice, question })?;
-        }
-        Ok(())
     }
 
     fn read_inbox(&mut self) -> Result<()> {

@@ -1,7 +1,8 @@
 //! The start of a run: takes over from any earlier process, and tries the gates before an agent is paid.
 
+use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use hayward_store::{Error, Result};
 
@@ -19,6 +20,9 @@ use crate::repo::remove_folder;
 use crate::state::State;
 use crate::workshop::{Halt, Workshop};
 
+/// A project whose checkout and gates take less than this can afford more worktrees for its proofs.
+const QUICK: Duration = Duration::from_secs(1);
+
 impl Prepared {
     pub(super) fn open_and_work(self, stop: &AtomicBool, observer: Observer) -> Result<State> {
         let Self { layout, git, mut opened, agents, notify, hayward, .. } = self;
@@ -31,8 +35,14 @@ impl Prepared {
             recall_proofs(&shop)?;
             keep_only_news(&mut opened, &journal.state, &shop);
             if !is_settled(&opened, &journal.state) {
+                let began = Instant::now();
                 opened.baseline = baseline(&shop, &opened, &journal.state)
                     .inspect_err(|_| drop(shop.clear_away()))?;
+                let gates =
+                    Duration::from_millis(opened.baseline.iter().map(|gate| gate.millis).sum());
+                shop.spreads_proofs = shop.settings.jobs > 1
+                    && shop.settings.setup.is_empty()
+                    && began.elapsed().max(gates) < QUICK;
             }
             Ok(shop)
         });
@@ -98,7 +108,9 @@ fn recall_proofs(shop: &Workshop) -> Result<()> {
         // A failure may have been the machine's, which the user has since mended.
         let lasting =
             evidence.into_iter().filter(|it| it.passed && shop.layout.output(&it.output).exists());
-        locked(&shop.proved).extend(lasting.map(|it| ((it.tree.clone(), it.command.clone()), it)));
+        locked(&shop.proved).extend(
+            lasting.map(|it| ((it.tree.clone(), it.command.clone()), Mutex::new(Some(it)).into())),
+        );
     })
 }
 

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use hayward_guard::{RunRuling, Setting};
@@ -45,20 +46,43 @@ impl<'a> Prover<'a> {
         self.shop.settings.language
     }
 
-    /// Runs the rows' commands and then the gates, and ends the action at the first that fails.
-    pub fn require(&mut self, commit: &Commit, rows: &[Row], gates: &[String]) -> Attempt<()> {
-        let rows = rows
-            .iter()
-            .filter_map(|row| Some((Purpose::Row, Some(&*row.id), row.proof.command()?)));
-        for (purpose, row, command) in
-            rows.chain(gates.iter().map(|gate| (Purpose::Gate, None, &**gate)))
-        {
-            let evidence = self.run(commit, purpose, row, command)?;
-            if !evidence.passed {
-                return Err(self.failure(&evidence).into());
-            }
+    /// Does two independent parts of a proof: side by side, each in its own worktree, where
+    /// worktrees are cheap, and else in turn. Evidence and failures come in the same order either way.
+    pub fn both<T: Send>(
+        &mut self,
+        first: impl FnOnce(&mut Self) -> Attempt<()>,
+        second: impl FnOnce(&mut Self) -> Attempt<T> + Send,
+    ) -> Attempt<T> {
+        if !self.shop.spreads_proofs || self.shop.turns.is_one_at_a_time() {
+            return first(self).and_then(|()| second(self));
         }
-        Ok(())
+        let mut other = Self {
+            wrap: self.wrap,
+            confirmed: self.confirmed.clone(),
+            ..Self::new(self.shop, self.action)
+        };
+        let (first, second) = std::thread::scope(|scope| {
+            let second = scope.spawn(|| second(&mut other));
+            (first(self), second.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        });
+        self.evidence.append(&mut other.evidence);
+        first.and(second)
+    }
+
+    /// Runs the rows' commands and the gates, and ends the action if one fails.
+    pub fn require(&mut self, commit: &Commit, rows: &[Row], gates: &[String]) -> Attempt<()> {
+        let pass = |prover: &mut Self, purpose, row: Option<&str>, command: &str| {
+            let evidence = prover.run(commit, purpose, row, command)?;
+            if evidence.passed { Ok(()) } else { Err(prover.failure(&evidence).into()) }
+        };
+        let mut commands = rows.iter().filter_map(|row| Some((&*row.id, row.proof.command()?)));
+        self.both(
+            |prover| {
+                commands
+                    .try_for_each(|(row, command)| pass(prover, Purpose::Row, Some(row), command))
+            },
+            |prover| gates.iter().try_for_each(|gate| pass(prover, Purpose::Gate, None, gate)),
+        )
     }
 
     pub fn failure(&self, evidence: &Evidence) -> Failure {
@@ -88,14 +112,12 @@ impl<'a> Prover<'a> {
         command: &str,
     ) -> Attempt<Evidence> {
         let key = (commit.tree.clone(), command.to_owned());
-        let known = locked(&self.shop.proved).get(&key).cloned();
-        let evidence = match known {
-            Some(known) => known,
-            None => {
-                let evidence = self.run_until_sure(commit, purpose, command)?;
-                locked(&self.shop.proved).insert(key, evidence.clone());
-                evidence
-            }
+        let cell = Arc::clone(locked(&self.shop.proved).entry(key).or_default());
+        // Held while it runs, so that whoever wants the same result waits for it.
+        let mut known = locked(&cell);
+        let evidence = match &*known {
+            Some(known) => known.clone(),
+            None => known.insert(self.run_until_sure(commit, purpose, command)?).clone(),
         };
         let evidence = Evidence {
             purpose,

@@ -21,10 +21,15 @@ impl Prover<'_> {
         {
             return Err(failure.into());
         }
-        self.require(commit, &plan.contract, &shop.settings.gates)?;
+
         let overlays = Overlays { git: &shop.git, changes: &changes, tests: &shop.tests };
-        self.checks_fail_before(base, commit, plan, &overlays)?;
-        let old_tests = self.old_tests_that_fail(base, commit, plan, &overlays)?;
+        let old_tests = self.both(
+            |prover| prover.require(commit, &plan.contract, &shop.settings.gates),
+            |prover| {
+                prover.checks_fail_before(base, commit, plan, &overlays)?;
+                prover.old_tests_that_fail(base, commit, plan, &overlays)
+            },
+        )?;
         let sources = changes.iter().filter(|change| !shop.tests.contains(&change.path));
         let mut sources: Vec<_> = sources.map(|change| change.path.display().to_string()).collect();
         sources.sort();

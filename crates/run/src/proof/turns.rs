@@ -30,6 +30,10 @@ impl Turns {
         locked(&self.queue).always_alone = true;
     }
 
+    pub fn is_one_at_a_time(&self) -> bool {
+        locked(&self.queue).always_alone
+    }
+
     /// Runs `work` in its turn, and says whether anything ran beside it. A command that has run
     /// for longer than `patience` is taken to be stuck, and is not waited for.
     pub fn take<T>(&self, alone: bool, patience: Duration, work: impl FnOnce() -> T) -> (T, bool) {
