@@ -13,12 +13,21 @@ mod words;
 
 /// As many prefixes as fit on the stack.
 const PREFIX_LIMIT: usize = 150;
+const FEW_EXPANSIONS: usize = 100;
 
 pub fn script(text: &str) -> Script {
     if text.len() > SIZE_LIMIT {
         return vec![Node::Unread(Unread::TooLarge)];
     }
-    match catch_unwind(|| strict(text)).unwrap_or(Err(Unread::TooDeep)) {
+    // The parser's lexer recurses on each expansion inside another, so many get a stack to match.
+    let expansions = text.matches("$(").count() + text.matches("${").count();
+    let parsed = if expansions <= FEW_EXPANSIONS {
+        catch_unwind(|| strict(text)).ok()
+    } else {
+        let thread = std::thread::Builder::new().stack_size((8 << 20) + expansions * (8 << 10));
+        std::thread::scope(|scope| thread.spawn_scoped(scope, || strict(text)).ok()?.join().ok())
+    };
+    match parsed.unwrap_or(Err(Unread::TooDeep)) {
         Ok(script) => script,
         Err(why) => std::iter::once(Node::Unread(why)).chain(rough::script(text)).collect(),
     }
