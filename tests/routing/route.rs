@@ -31,6 +31,19 @@ fn gives_every_key_even_when_it_abstains() {
 }
 
 #[test]
+fn a_prompt_may_start_with_a_hyphen_but_a_wrong_flag_is_refused() {
+    let sandbox = library(5);
+    for args in
+        [&["route", "- a slow SQL query", "--json"][..], &["route", "slow", "SQL", "--json"]]
+    {
+        assert_eq!(sandbox.hayward(args).json()["primary"], "sql-tuning");
+    }
+    assert_eq!(route(&sandbox, "--explain shows a slow SQL query")["primary"], "sql-tuning");
+    sandbox.json(&["route", "--explain", "slow"], 2);
+    sandbox.json(&["route", "slow", "--explain"], 2);
+}
+
+#[test]
 fn a_named_skill_wins_and_a_declined_one_is_left_out() {
     let sandbox = library(10);
     add_skill(&sandbox, "launch", "Speed up slow SQL queries.", "disable-model-invocation: true\n");

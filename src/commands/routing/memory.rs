@@ -23,9 +23,8 @@ pub enum Command {
   hayward memory add 'Prices are whole cents: see src/money.rs'
   hayward memory add --agent reviewer --file db/schema.sql 'The orders table has no index on date'")]
     Add {
-        /// The note, or `-` to read it from stdin
-        #[arg(required = true)]
-        text: Vec<String>,
+        #[command(flatten)]
+        text: super::Text,
         /// Flag the note once this file changes. Paths in the text are cited without this
         #[arg(long, value_name = "PATH")]
         file: Vec<PathBuf>,
@@ -36,8 +35,8 @@ pub enum Command {
     /// Find notes by their words or meaning, best first
     #[command(after_help = "Examples:\n  hayward memory search flaky tests")]
     Search {
-        #[arg(required = true)]
-        query: Vec<String>,
+        #[command(flatten)]
+        query: super::Text,
         /// Show at most this many
         #[arg(long, default_value_t = 10, value_name = "N")]
         limit: u16,
@@ -66,11 +65,11 @@ impl Command {
         let (verb, note) = match self {
             Self::List { fields } => return Ok(listing(&notes.all()?, project, &fields)),
             Self::Search { query, limit, fields } => {
-                let found = memory::search(home, project, &super::text_of(&query)?, limit.into())?;
+                let found = memory::search(home, project, &query.read()?, limit.into())?;
                 return Ok(listing(&found, project, &fields));
             }
             Self::Add { text, file, agent } => {
-                let text = super::text_of(&text)?;
+                let text = text.read()?;
                 let given = file.iter().map(|file| Citation::new(project, &context.cwd.join(file)));
                 let mut cites = given.collect::<Result<Vec<_>>>()?;
                 cites.extend(Citation::in_text(project, &context.cwd, &text));

@@ -7,7 +7,7 @@ mod route;
 use std::io::stdin;
 use std::path::Path;
 
-use hayward_store::{Result, files};
+use hayward_store::{Error, Result, files};
 
 use crate::context::Context;
 use crate::reply::{Reply, plain};
@@ -30,11 +30,30 @@ impl Command {
     }
 }
 
-/// The words as one text, or stdin for a lone `-`.
-fn text_of(words: &[String]) -> Result<String> {
-    match words {
-        [dash] if dash == "-" => files::text_from(stdin(), Path::new("stdin")),
-        words => Ok(words.join(" ")),
+/// A text that is given quoted, as several words, or on stdin.
+#[derive(clap::Args)]
+pub struct Text {
+    /// The text, or `-` to read it from stdin
+    // A list or a remark about a flag starts with a hyphen.
+    #[arg(allow_hyphen_values = true)]
+    text: String,
+    #[arg(hide = true)]
+    more: Vec<String>,
+}
+
+impl Text {
+    fn read(mut self) -> Result<String> {
+        let is_one_word = !self.text.contains(char::is_whitespace);
+        match self.text.strip_prefix('-') {
+            Some("") if self.more.is_empty() => files::text_from(stdin(), Path::new("stdin")),
+            Some(flag) if is_one_word && !flag.is_empty() => {
+                Err(Error::usage(format!("unexpected flag -{}", plain(flag))))
+            }
+            _ => {
+                self.more.insert(0, self.text);
+                Ok(self.more.join(" "))
+            }
+        }
     }
 }
 

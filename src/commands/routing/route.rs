@@ -12,14 +12,13 @@ use crate::reply::Reply;
   hayward route 'why is this query so slow?'
   hayward route - < ticket.md")]
 pub struct Args {
-    /// The prompt, or `-` to read it from stdin
-    #[arg(required = true)]
-    prompt: Vec<String>,
+    #[command(flatten)]
+    prompt: super::Text,
 }
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let prompt = super::text_of(&self.prompt)?;
+        let prompt = self.prompt.read()?;
         if prompt.trim().is_empty() {
             return Err(Error::usage("the prompt is empty"));
         }
