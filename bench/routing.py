@@ -179,7 +179,17 @@ def speed(binary: Path, data: Path, count: int) -> None:
         unchanged = statistics.median(milliseconds(project.route, prompt) for prompt in prompts[:5])
         project.add(invent(0) | {"name": skills[0]["name"]})
         update = milliseconds(project.route, prompts[0])
-        pairs = [(milliseconds(project.hook, p), milliseconds(project.run, empty)) for p in prompts]
+        project.run("git", "add", "-A")
+        author = ["-c", "user.name=Bench", "-c", "user.email=bench@example.com"]
+        project.run("git", *author, "-c", "gc.auto=0", "commit", "-qm", "Add skills")
+        project.run(binary, "memory", "add", "The integration tests need the VPN")
+        pairs = []
+        for prompt in prompts[::2]:
+            # A prompt starts a checkpoint in the background, which must not run into the next.
+            time.sleep(0.2)
+            project.run(empty)
+            base = milliseconds(project.run, empty)
+            pairs.append((milliseconds(project.hook, prompt), base))
         hook, base = map(statistics.median, zip(*pairs, strict=True))
         print(
             f"{count} skills: build {build:.0f} ms, update of one {update:.0f} ms, route {unchanged:.1f} ms, "

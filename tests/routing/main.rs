@@ -4,6 +4,7 @@ mod memory;
 mod prompt;
 mod replay;
 mod route;
+mod whole_loop;
 
 use hayward_testkit::{Sandbox, sandbox};
 use serde_json::{Value, json};

@@ -75,6 +75,17 @@ fn sees_a_new_skill_at_once_and_an_edit_by_the_next_session() {
 }
 
 #[test]
+fn a_subfolder_adds_its_own_skills() {
+    let mut sandbox = library(3);
+    sandbox.project.push("backend");
+    add_skill(&sandbox, "sql-tuning", "Speed up slow SQL queries with an index.", "");
+    assert!(prompt(&sandbox, SLOW_QUERY).contains("sql-tuning"));
+    assert_eq!(route(&sandbox, SLOW_QUERY)["primary"], "sql-tuning");
+    sandbox.project.pop();
+    assert!(!prompt(&sandbox, SLOW_QUERY).contains("sql-tuning"));
+}
+
+#[test]
 fn answers_each_host_in_its_form() {
     let sandbox = library(6);
     let named = |event| json!({"hook_event_name": event, "session_id": "s", "prompt": SLOW_QUERY, "cwd": sandbox.project});

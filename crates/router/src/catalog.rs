@@ -197,7 +197,7 @@ impl Catalog<'_> {
         let located = self.library.locate();
         let known = watched.len();
         let groups = located.watched.into_iter().filter(|folder| !watched.contains(folder));
-        let groups: Vec<_> = groups.take(MOST_WATCHED - known).collect();
+        let groups: Vec<_> = groups.take(MOST_WATCHED.saturating_sub(known)).collect();
         watched.extend(groups);
         let stamps = watched[known..].iter().fold(before, |sum, path| mix(sum ^ stamp(path)));
         let paths: Vec<_> = watched.iter().map(|path| path.as_os_str().as_bytes()).collect();

@@ -64,7 +64,7 @@ pub fn route_slice(
     session: &str,
     text: &str,
 ) -> Result<Option<Choice>> {
-    let router = Router::open(home, project, env)?;
+    let router = Router::open(home, project, &Library::new(project, env, home))?;
     let choice = router.choice(&router.route(text))?;
     let record = record(text, choice.as_ref(), How::Slice);
     let ledger = if choice.is_some() { Ledger::new(home) } else { Ledger::passed(home) };

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use hayward_skills::{Library, Skill, slug};
-use hayward_store::{Env, Error, Home, Project, Result};
+use hayward_store::{Error, Home, Project, Result};
 use serde::Serialize;
 
 use crate::catalog::{Filed, map};
@@ -68,8 +68,7 @@ pub enum Effect {
 
 impl Replay {
     /// Takes every past prompt whose need is known, and the `last` of the others.
-    pub fn new(home: &Home, project: &Project, env: &Env, last: usize) -> Result<Self> {
-        let library = Library::new(project, env, home);
+    pub fn new(home: &Home, project: &Project, library: Library, last: usize) -> Result<Self> {
         let mut past = history::past(home, project)?;
         let mut surplus =
             past.iter().filter(|past| past.need == Need::Unknown).count().saturating_sub(last);

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use hayward_skills::{Library, Skill, States};
-use hayward_store::{Env, Home, Project, Result};
+use hayward_store::{Home, Project, Result};
 use serde::Serialize;
 
 use crate::catalog::{Card, Catalog, Filed, Standing};
@@ -58,17 +58,20 @@ pub struct Choice {
 
 impl Router {
     /// Sees every skill as it is now.
-    pub fn open(home: &Home, project: &Project, env: &Env) -> Result<Self> {
-        let library = Library::new(project, env, home);
-        let index = Catalog { home, project, library: &library }.current()?;
+    pub fn open(home: &Home, project: &Project, library: &Library) -> Result<Self> {
+        let index = Catalog { home, project, library }.current()?;
         Ok(Self::with_index(library, index))
     }
 
     /// Routes one text at the hook's speed. It sees skills that were added or removed, and an edit
     /// to one that it would choose; other edits wait for the next [`Router::open`].
-    pub fn quickly(home: &Home, project: &Project, env: &Env, text: &str) -> Result<(Self, Route)> {
-        let library = Library::new(project, env, home);
-        if let Some(index) = (Catalog { home, project, library: &library }).stored() {
+    pub fn quickly(
+        home: &Home,
+        project: &Project,
+        library: &Library,
+        text: &str,
+    ) -> Result<(Self, Route)> {
+        if let Some(index) = (Catalog { home, project, library }).stored() {
             let router = Self::with_index(library, index);
             let route = router.rank(text, 1 + MOST_SPECIALISTS);
             let mut chosen = route.primary.iter().filter_map(|pick| router.card(pick.document));
@@ -76,7 +79,7 @@ impl Router {
                 return Ok((router, route));
             }
         }
-        let router = Self::open(home, project, env)?;
+        let router = Self::open(home, project, library)?;
         let route = router.route(text);
         Ok((router, route))
     }
@@ -84,12 +87,12 @@ impl Router {
     /// A router over skills that need not be installed. Nothing is stored.
     pub(crate) fn over<'a>(library: &Library, skills: impl Iterator<Item = &'a Filed>) -> Self {
         let entries: Vec<_> = skills.map(Filed::entry).collect();
-        Self::with_index(library.clone(), index::build(None, &entries, &[]))
+        Self::with_index(library, index::build(None, &entries, &[]))
     }
 
-    fn with_index(library: Library, index: Index) -> Self {
+    fn with_index(library: &Library, index: Index) -> Self {
         // A damaged lock is reported by every `skills` command, and must not stop routing.
-        Self { states: library.states().unwrap_or_default(), library, index }
+        Self { states: library.states().unwrap_or_default(), library: library.clone(), index }
     }
 
     pub fn route(&self, text: &str) -> Route {

@@ -1,7 +1,6 @@
 //! `skills conflicts`.
 
 use hayward_router::{Conflict, Router};
-use hayward_skills::Library;
 use hayward_store::Result;
 use serde_json::json;
 
@@ -20,8 +19,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let project = context.project();
-        let listing = Library::new(&project, &context.env, &context.home).list();
+        let library = super::library(context);
+        let listing = library.list();
         let (mut lines, mut items) = (Vec::new(), Vec::new());
         let winners: std::collections::HashMap<_, _> =
             listing.skills.iter().map(|skill| (&skill.key, skill)).collect();
@@ -33,7 +32,7 @@ impl Args {
             let skills = [&winner.name, &loser.name];
             items.push(json!({"kind": "name", "skills": skills, "winner": winner.name, "paths": [won, lost]}));
         }
-        let router = Router::open(&context.home, &project, &context.env)?;
+        let router = Router::open(&context.home, &context.project(), &library)?;
         for Conflict { skills, winner, similarity, terms } in router.conflicts(&listing.skills) {
             let ([first, second], words) = (&skills, terms.join(" "));
             lines.push(format!(

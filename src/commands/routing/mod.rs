@@ -7,6 +7,7 @@ mod route;
 use std::io::stdin;
 use std::path::Path;
 
+use hayward_skills::Library;
 use hayward_store::{Error, Result, files};
 
 use crate::context::Context;
@@ -55,6 +56,10 @@ impl Text {
             }
         }
     }
+}
+
+fn library(context: &Context) -> Library {
+    Library::new(&context.project(), &context.env, &context.home).seen_from(&context.cwd)
 }
 
 /// The start of a text, on one line.

@@ -55,7 +55,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Reply> {
-        let (home, project, env) = (&context.home, &context.project(), &context.env);
+        let (home, project) = (&context.home, &context.project());
         if self.adopt || self.rollback || self.import.is_some() {
             context.refuse_inside_run("change what the router learns")?;
         }
@@ -75,7 +75,7 @@ impl Args {
 
         let changes_skills = !added.is_empty() || !self.remove.is_empty();
         let changes_routing = changes_skills || self.learn || self.promote.is_some();
-        let replay = || Replay::new(home, project, env, self.last);
+        let replay = || Replay::new(home, project, super::library(context), self.last);
         let prompts = match &self.promote {
             Some(name) => Some(replay()?.promoting(name)?),
             None if self.learn => Some(replay()?.learning(self.adopt)?),

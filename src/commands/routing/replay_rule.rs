@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use hayward_gates::{Rule, Rules};
-use hayward_skills::Library;
 use hayward_store::ledger::{Call, Kind, Ledger};
 use hayward_store::{Error, Result};
 use serde::Serialize;
@@ -71,7 +70,7 @@ struct Difference {
 /// Today's rules against those with the `proposed` one; with none, what was delivered against them.
 pub fn replay(context: &Context, proposed: Option<Rule>, last: usize) -> Result<Report> {
     let project = context.project();
-    let library = Library::new(&project, &context.env, &context.home);
+    let library = super::library(context);
     let rules = Rules::load(&context.home, &project)?;
     let proposed = proposed.map(|rule| rules.with(rule));
     let mut report = Report { calls: 0, differences: Vec::new() };

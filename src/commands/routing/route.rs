@@ -22,7 +22,7 @@ impl Args {
         if prompt.trim().is_empty() {
             return Err(Error::usage("the prompt is empty"));
         }
-        let router = Router::open(&context.home, &context.project(), &context.env)?;
+        let router = Router::open(&context.home, &context.project(), &super::library(context))?;
         let (route, level) = (router.route(&prompt), Level::of(&prompt));
         let destructive = hayward_label::prompt_is_destructive(&prompt);
         let loads_unasked = !destructive && router.loads_unasked(&route);
