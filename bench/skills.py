@@ -115,7 +115,9 @@ def compare(rounds: int, jobs: dict[str, Callable[[], Cost]]) -> None:
         cpu = statistics.median(cost.cpu for cost in runs)
         peak = max(cost.megabytes for cost in runs)
         first = first or wall
-        print(f"| {name} | {wall * 1000:.0f} | {cpu * 1000:.0f} | {peak:.0f} | {wall / first:.1f} |")
+        print(
+            f"| {name} | {wall * 1000:.0f} | {cpu * 1000:.0f} | {peak:.0f} | {wall / first:.1f} |"
+        )
 
 
 def installs(hayward: str, npm: list[str], repository: Path, root: Path, rounds: int) -> None:
@@ -141,7 +143,8 @@ def installs(hayward: str, npm: list[str], repository: Path, root: Path, rounds:
         restore["npm restore"] = job(theirs, theirs.remove_skills, *npm, "experimental_install")
     compare(rounds, add)
     compare(rounds * 3, listing)
-    compare(rounds, restore)
+    # npm clones the source again for each skill, which takes minutes.
+    compare(1 if npm else rounds, restore)
     print(f"| (skills in place: {ours.installed()}, and {theirs.installed()} by npm) | | | | |")
 
 

@@ -79,7 +79,7 @@ impl Args {
                     "SKILL_DRIFTED",
                     format!("drifted from the lock: {}", drifted.join(", ")),
                 )
-                .hint("run `hayward skills sync`"),
+                .hint("run `hayward skills sync`; with --discard-edits it also drops local edits"),
             ),
             _ => reply.failing(
                 Error::new("SKILL_DANGEROUS", format!("dangerous: {}", dangerous.join(", "))).hint(
