@@ -21,8 +21,10 @@ fn sees_an_installed_skill_only(host: &str) {
         hayward skills disable quince-disabled");
     let sent =
         rig::host(&sandbox, host, json!([{"text": "Done."}])).run().expect_exit(0).sent_for(0);
-    let seen =
-        ["project", "global", "disabled", "held"].map(|it| sent.contains(&format!("quince-{it}")));
+    // Codex offers a skill by name alone; Gemini names every folder of the project, skill or not.
+    let lead = if host == "codex" { "- " } else { "Cooks with " };
+    let seen = ["project", "global", "disabled", "held"]
+        .map(|it| sent.contains(&format!("{lead}quince-{it}")));
     assert_eq!(seen, [true, true, false, false]);
 }
 
