@@ -43,7 +43,7 @@ impl Project {
 
 fn common_dir(root: &Path) -> Option<PathBuf> {
     let dot_git = root.join(".git");
-    if dot_git.metadata().ok()?.is_dir() {
+    if dot_git.join("HEAD").exists() {
         return Some(dot_git);
     }
     let pointer = fs::read_to_string(&dot_git).ok()?;

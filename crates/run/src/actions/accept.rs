@@ -21,7 +21,9 @@ impl Doing<'_> {
             )?,
             _ => head.clone(),
         };
-        Ok(Outcome::Proved { candidate: self.prover.prove(&head, &commit, plan)? })
+        Ok(Outcome::Proved {
+            candidate: self.prover.prove(&head, &commit, plan, &self.job.slice.tried_ahead)?,
+        })
     }
 
     pub(super) fn integrate(&mut self) -> Attempt<Outcome> {

@@ -48,6 +48,7 @@ impl Doing<'_> {
         let (report, language) = (report?, self.language());
         let boundary = report.boundary.trim();
         if report.status == Claim::ReadyForAcceptance && self.finished.work.is_some() {
+            self.try_ahead();
             Ok(Outcome::Submitted)
         } else if !boundary.is_empty() {
             let message = tr!(
@@ -62,6 +63,16 @@ impl Doing<'_> {
             Err(Failure::new(Fault::NoProgress, message).into())
         } else {
             Ok(Outcome::Progressed)
+        }
+    }
+
+    /// Whatever goes wrong here goes wrong again in the proof, which reports it.
+    fn try_ahead(&mut self) {
+        if let (true, Some(work), Some(plan)) =
+            (self.shop.spreads_proofs, &self.finished.work, &self.job.slice.plan)
+            && self.prover.try_ahead(work, plan).is_err()
+        {
+            self.prover.evidence.clear();
         }
     }
 

@@ -93,12 +93,9 @@ pub fn perform(shop: &Workshop, job: &Job, worktree: Option<&mut Worktree>) -> R
     let mut prover = Prover::new(shop, job.action);
     prover.confirmed =
         job.others.iter().chain([&job.slice]).flat_map(|slice| slice.confirmed.clone()).collect();
-    let own_wrap = job
-        .slice
-        .worker
-        .as_ref()
-        .and_then(|seat| shop.agents.get(&seat.agent))
-        .map(|agent| &agent.wrap);
+    let worker =
+        job.seat.as_ref().filter(|_| job.task == Task::Implement).or(job.slice.worker.as_ref());
+    let own_wrap = worker.and_then(|seat| shop.agents.get(&seat.agent)).map(|agent| &agent.wrap);
     prover.wrap = own_wrap.filter(|wrap| !wrap.is_empty()).unwrap_or(&shop.settings.wrap);
     let finished = Finished::new(job.action, &job.slice.id, Outcome::Interrupted);
     let mut doing = Doing { shop, job, prover, heard: Heard::default(), finished };

@@ -5,14 +5,21 @@ use std::path::PathBuf;
 use super::Prover;
 use super::inspect::inspect;
 use super::overlay::{Edits, Overlays};
-use crate::model::{Candidate, Failure, Fault, OldTests, Plan, Proof, Purpose};
+use crate::model::{Candidate, Evidence, Failure, Fault, OldTests, Plan, Proof, Purpose, Work};
 use crate::process::last_lines;
 use crate::repo::Commit;
 use crate::workshop::Attempt;
 use crate::{sha256, tr};
 
 impl Prover<'_> {
-    pub fn prove(&mut self, base: &Commit, commit: &Commit, plan: &Plan) -> Attempt<Candidate> {
+    /// `tried` is what [`Prover::try_ahead`] gave for this work, if it has been called.
+    pub fn prove(
+        &mut self,
+        base: &Commit,
+        commit: &Commit,
+        plan: &Plan,
+        tried: &[Evidence],
+    ) -> Attempt<Candidate> {
         let shop = self.shop;
         let changes = shop.git.changes(&base.id, &commit.id)?;
         if !plan.already_met
@@ -26,7 +33,11 @@ impl Prover<'_> {
         let old_tests = self.both(
             |prover| prover.require(commit, &plan.contract, &shop.settings.gates),
             |prover| {
-                prover.checks_fail_before(base, commit, plan, &overlays)?;
+                if tried.is_empty() {
+                    prover.try_without_change(base, plan, &overlays)?;
+                }
+                prover.evidence.extend_from_slice(tried);
+                prover.checks_failed_before()?;
                 prover.old_tests_that_fail(base, commit, plan, &overlays)
             },
         )?;
@@ -42,10 +53,19 @@ impl Prover<'_> {
         })
     }
 
-    fn checks_fail_before(
+    /// Runs step 3 ahead of the rest, while an earlier candidate has the turn. It is judged later.
+    pub fn try_ahead(&mut self, work: &Work, plan: &Plan) -> Attempt<()> {
+        let (shop, changes) = (self.shop, self.shop.git.changes(&work.base, &work.commit)?);
+        self.try_without_change(
+            &shop.commit(&work.base)?,
+            plan,
+            &Overlays { git: &shop.git, changes: &changes, tests: &shop.tests },
+        )
+    }
+
+    fn try_without_change(
         &mut self,
         base: &Commit,
-        commit: &Commit,
         plan: &Plan,
         overlays: &Overlays,
     ) -> Attempt<()> {
@@ -55,12 +75,8 @@ impl Prover<'_> {
             return Ok(());
         }
         let new = overlays.new_tests()?;
-        let before = self.mixed(
-            base,
-            &new.edits,
-            "before",
-            &format!("The base with the tests of {}", commit.id),
-        )?;
+        let before =
+            self.mixed(base, &new.edits, "before", "The base with the candidate's tests")?;
         let (language, files) = (self.language(), listed(&new.inseparable).join(", "));
         let note = (!files.is_empty()).then(|| {
             tr!(
@@ -71,21 +87,28 @@ impl Prover<'_> {
         });
         for (row, command) in checks.iter().filter_map(|row| Some((&row.id, row.proof.command()?)))
         {
-            let evidence = self.run(&before, Purpose::Before, Some(row), command)?;
+            self.run(&before, Purpose::Before, Some(row), command)?;
             self.evidence.last_mut().into_iter().for_each(|last| last.note.clone_from(&note));
-            if evidence.passed {
-                let message = tr!(
-                    language,
-                    "`{command}` passes without the change, so it proves nothing",
-                    "`{command}` 在没有该改动时也能通过，因此不能证明任何事"
-                );
-                let failure = Failure::new(Fault::CheckPassesWithoutChange, message);
-                return Err(failure
-                    .with_detail(last_lines(&self.shop.output(&evidence.output)))
-                    .into());
-            }
         }
         Ok(())
+    }
+
+    fn checks_failed_before(&self) -> Attempt<()> {
+        let Some(passed) =
+            self.evidence.iter().find(|it| it.purpose == Purpose::Before && it.passed)
+        else {
+            return Ok(());
+        };
+        let command = &passed.command;
+        let message = tr!(
+            self.language(),
+            "`{command}` passes without the change, so it proves nothing",
+            "`{command}` 在没有该改动时也能通过，因此不能证明任何事"
+        );
+        let printed = self.shop.output(&passed.output);
+        Err(Failure::new(Fault::CheckPassesWithoutChange, message)
+            .with_detail(last_lines(&printed))
+            .into())
     }
 
     fn old_tests_that_fail(

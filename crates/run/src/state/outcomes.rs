@@ -33,6 +33,7 @@ impl State {
             }
             Outcome::Submitted => {
                 slice.step = Step::Prove;
+                slice.tried_ahead.clone_from(&finished.evidence);
                 slice.session = None;
             }
             Outcome::Progressed if slice.free_turns_run_out() => slice.fail(endless(language)),

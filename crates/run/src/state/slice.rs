@@ -60,6 +60,8 @@ pub struct Slice {
     pub is_repair: bool,
     pub design: Option<Design>,
     pub work: Option<Work>,
+    /// The checks without the change, if they were run as soon as `work` was submitted.
+    pub tried_ahead: Vec<Evidence>,
     pub candidate: Option<Candidate>,
     /// The evidence for `candidate`, then that of its integration.
     pub evidence: Vec<Evidence>,
@@ -141,6 +143,7 @@ impl Slice {
         self.reviews = Reviews::default();
         self.candidate = None;
         self.evidence.clear();
+        self.tried_ahead.clear();
     }
 
     pub fn next_task(&self) -> Option<Task> {
