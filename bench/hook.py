@@ -9,6 +9,7 @@ import argparse
 import json
 import os
 import random
+import shlex
 import statistics
 import subprocess
 import tempfile
@@ -147,6 +148,7 @@ def main() -> None:
     parser.add_argument("commands", type=Path, help="agent-commands.jsonl")
     parser.add_argument("--rules", type=int, nargs="+", default=[0, 1000, 10000])
     parser.add_argument("--calls", type=int, default=1000)
+    parser.add_argument("--peer", action="append", default=[], help="another guard's Claude hook")
     args = parser.parse_args()
     hayward = args.hayward.resolve()
     tasks = [json.loads(line) for line in args.commands.read_text().splitlines()]
@@ -154,15 +156,16 @@ def main() -> None:
     lines = random.Random(1).sample(lines, min(args.calls, len(lines)))
 
     print(f"Medians of {len(lines)} whole processes, taken in turn\n")
-    print("| Rules | Empty ms | Hook ms | Ratio | Hook p90 ms | Peak MB | Stopped |")
+    print("| Rules, or peer | Empty ms | Hook ms | Ratio | Hook p90 ms | Peak MB | Stopped |")
     print("|---|---|---|---|---|---|---|")
-    for rules in args.rules:
+    ours = [(str(rules), rules, [str(hayward), "hook", "claude"], lines) for rules in args.rules]
+    peers = [(peer, 0, shlex.split(peer), lines[:120]) for peer in args.peer]
+    for name, rules, hook, sample in ours + peers:
         with tempfile.TemporaryDirectory() as folder:
             root = Path(folder).resolve()
             scratch = Scratch(root, hayward, rules)
-            hook = [str(hayward), "hook", "claude"]
-            row = measure(scratch, hook, build_empty_program(root), lines)
-            print(f"| {rules} | {row} |", flush=True)
+            row = measure(scratch, hook, build_empty_program(root), sample)
+            print(f"| {name} | {row} |", flush=True)
 
 
 if __name__ == "__main__":
