@@ -96,7 +96,7 @@ memory list
 completions bash
 """
 
-SHELL = {"tool_name": "Bash", "tool_input": {"command": "ls -la"}}
+SHELL: dict[str, object] = {"tool_name": "Bash", "tool_input": {"command": "ls -la"}}
 EVENTS: dict[str, dict[str, object]] = {
     "SessionStart": {"source": "startup"},
     "UserPromptSubmit": {"prompt": "Tune this slow query"},
@@ -131,19 +131,23 @@ class Project:
         ledger = root / "home/ledger/current.jsonl"
         row = ledger.read_text().splitlines()[-1] + "\n"
         for part in range(size.ledger_rows // 5_000):
-            ledger.with_name(f"{int(time.time() * 1000) - part}-0.jsonl").write_text(row * 5_000)
+            ledger.with_name(f"{int(time.time() * 1000) - part:015}-0.jsonl").write_text(
+                row * 5_000
+            )
 
     def sh(self, script: str) -> None:
         self.time(["sh", "-ec", script])
 
     def event(self, name: str, number: int) -> bytes:
         common = {"session_id": f"s{number}", "cwd": str(self.folder), "tool_use_id": name}
-        return json.dumps({"hook_event_name": name.split(",")[0], **common, **EVENTS[name]}).encode()
+        return json.dumps(
+            {"hook_event_name": name.split(",")[0], **common, **EVENTS[name]}
+        ).encode()
 
     def time(self, command: list[str], stdin: bytes = b"") -> float:
         began = time.perf_counter()
         done = subprocess.run(
-            command, cwd=self.folder, env=self.env, input=stdin, capture_output=True
+            command, cwd=self.folder, env=self.env, input=stdin, capture_output=True, check=False
         )
         # `doctor` and `undo` rightly exit 1 here: no host is installed, and nothing was lost.
         if done.returncode and command[1] not in ("doctor", "undo"):

@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Measures the router: accuracy and abstention on public data, other languages, and speed.
 
     python3 bench/routing.py HAYWARD ROUTING_DATA [--only accuracy|languages|speed]

@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Times `hayward skills` beside npm `skills` and Cisco's scanner, and counts false alarms.
 
 Each collection is a folder of real skills. The timings use a git repository made from the first

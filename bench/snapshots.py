@@ -75,9 +75,7 @@ class Scratch:
         return (time.perf_counter() - start) * 1000, done.stdout
 
     def event(self, **keys: object) -> bytes:
-        return json.dumps(
-            {"session_id": "bench", "cwd": str(self.project), **keys}
-        ).encode()
+        return json.dumps({"session_id": "bench", "cwd": str(self.project), **keys}).encode()
 
     def call(self, line: str) -> bytes:
         self.calls += 1
@@ -100,9 +98,7 @@ class Scratch:
 
     def prompt(self) -> tuple[float, float]:
         """How long the prompt waits, and how long until a call has waited for its checkpoint."""
-        prompt = self.hook(
-            self.event(hook_event_name="UserPromptSubmit", prompt="Go on")
-        )
+        prompt = self.hook(self.event(hook_event_name="UserPromptSubmit", prompt="Go on"))
         return prompt[0], prompt[0] + self.hook(self.call("make"))[0]
 
     def checkpoint_of_changes(self) -> float:
@@ -112,7 +108,7 @@ class Scratch:
 
 def row(scratch: Scratch, name: str, work: Callable[[], float], rounds: int) -> None:
     pairs = [(scratch.run(["git", "status"])[0], work()) for _ in range(rounds)]
-    status, ours = (statistics.median(times) for times in zip(*pairs))
+    status, ours = (statistics.median(times) for times in zip(*pairs, strict=True))
     print(f"| {name} | {ours:.1f} | {status:.1f} | {ours / status:.2f} |", flush=True)
 
 
@@ -129,9 +125,7 @@ def large_file(scratch: Scratch, megabytes: int) -> None:
         command = [*timed, scratch.hayward, *args]
         milliseconds = scratch.run(command, scratch.call("rm large.bin"))[0]
         peak = f"{int(report.read_text()) / 1024:.1f} MB" if timed else "not measured"
-        print(
-            f"\n{name} of a {megabytes} MB file: {milliseconds:.0f} ms, peak memory {peak}"
-        )
+        print(f"\n{name} of a {megabytes} MB file: {milliseconds:.0f} ms, peak memory {peak}")
         (scratch.project / "large.bin").unlink()
 
 
@@ -144,9 +138,7 @@ def main() -> None:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Scratch(Path(folder).resolve(), args.hayward.resolve(), args.files)
-        print(
-            f"{args.files} files; medians of {args.rounds} whole processes, taken in turn\n"
-        )
+        print(f"{args.files} files; medians of {args.rounds} whole processes, taken in turn\n")
         print("| Case | Hayward ms | `git status` ms | Ratio |\n|---|---|---|---|")
         cases: list[tuple[str, Callable[[], float]]] = [
             ("What a prompt waits", lambda: scratch.prompt()[0]),
@@ -154,9 +146,7 @@ def main() -> None:
             ("Checkpoint, five files new", scratch.checkpoint_of_changes),
         ]
         row(scratch, "First checkpoint (once)", lambda: scratch.prompt()[1], 1)
-        cases += [
-            (f"`{line}`", partial(scratch.destructive_call, line)) for line in LINES
-        ]
+        cases += [(f"`{line}`", partial(scratch.destructive_call, line)) for line in LINES]
         for name, work in cases:
             row(scratch, name, work, args.rounds)
         large_file(scratch, args.large_mb)

@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Times `hayward tickets` on generated trackers, beside the cost of starting Hayward at all.
 
 Usage: tickets.py HAYWARD [FOLDER_OR_FILE...]   (further paths are real trackers to time too)

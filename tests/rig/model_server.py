@@ -22,7 +22,12 @@ def strings(value: Any) -> Iterator[str]:
 def offered_tools(request: Json) -> list[Json]:
     """Newer Codex models carry their tools inside `input`, not in `tools`."""
     holders = [request, *request.get("input", [])]
-    return [tool for holder in holders for tool in holder.get("tools") or [] if tool != {"functionDeclarations": []}]
+    return [
+        tool
+        for holder in holders
+        for tool in holder.get("tools") or []
+        if tool != {"functionDeclarations": []}
+    ]
 
 
 def matches(turn: Json, host: str, side: bool, text: str) -> bool:
@@ -37,12 +42,18 @@ def matches(turn: Json, host: str, side: bool, text: str) -> bool:
 def expand(turn: Json, host: str, request: Json) -> Json:
     """Replaces the portable shorthands of a turn with what this host understands."""
     if "capture" in turn and (found := re.search(turn["capture"], "\n".join(strings(request)))):
-        turn = json.loads(re.sub(r"<<(\d)>>", lambda mark: json.dumps(found[int(mark[1])])[1:-1], json.dumps(turn)))
+        turn = json.loads(
+            re.sub(
+                r"<<(\d)>>", lambda mark: json.dumps(found[int(mark[1])])[1:-1], json.dumps(turn)
+            )
+        )
     turn = {"text": "", "input_tokens": 100, **turn}
     turn["calls"] = [native_call(host, call) for call in turn.get("calls", [])]
     if "error" in turn:
         turn.update(vendor_error(host, turn["error"]))
-    if "report" in turn and any(tool.get("name") == "StructuredOutput" for tool in offered_tools(request)):
+    if "report" in turn and any(
+        tool.get("name") == "StructuredOutput" for tool in offered_tools(request)
+    ):
         turn["calls"].append({"name": "StructuredOutput", "input": turn["report"]})
     elif "report" in turn:
         turn["text"] += json.dumps(turn["report"])
@@ -58,11 +69,19 @@ class ModelServer(ThreadingHTTPServer):
         """Logs one request and returns the turn that answers it."""
         side, text = not offered_tools(request), "\n".join([raw, *strings(request)])
         with self.lock:
-            index = next((i for i, turn in self.unused.items() if matches(turn, host, side, text)), None)
-            print(json.dumps({"host": host, "path": path, "turn": index, "body": request}), file=self.log, flush=True)
+            index = next(
+                (i for i, turn in self.unused.items() if matches(turn, host, side, text)), None
+            )
+            print(
+                json.dumps({"host": host, "path": path, "turn": index, "body": request}),
+                file=self.log,
+                flush=True,
+            )
             if index is None:
                 return {"text": "done"}
-            return self.unused[index] if self.unused[index].get("repeat") else self.unused.pop(index)
+            return (
+                self.unused[index] if self.unused[index].get("repeat") else self.unused.pop(index)
+            )
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -71,10 +90,20 @@ class Handler(BaseHTTPRequestHandler):
     def log_message(self, format: str, *args: Any) -> None:
         pass
 
-    def reply(self, status: int, body: Json | str, kind: str = "application/json", headers: Json | None = None) -> None:
+    def reply(
+        self,
+        status: int,
+        body: Json | str,
+        kind: str = "application/json",
+        headers: Json | None = None,
+    ) -> None:
         data = (body if isinstance(body, str) else json.dumps(body)).encode()
         self.send_response(status)
-        for name, value in {"content-type": kind, "content-length": len(data), **(headers or {})}.items():
+        for name, value in {
+            "content-type": kind,
+            "content-length": len(data),
+            **(headers or {}),
+        }.items():
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(data)
@@ -95,8 +124,11 @@ class Handler(BaseHTTPRequestHandler):
         if path.endswith(":generateContent"):
             return self.reply(200, events[0])
         stream = "".join(
-            (f"event: {e['type']}\n" if "type" in e else "") + f"data: {json.dumps(e)}\n\n" for e in events
+            (f"event: {e['type']}\n" if "type" in e else "") + f"data: {json.dumps(e)}\n\n"
+            for e in events
         )
-        return self.reply(200, stream + ("data: [DONE]\n\n" if host == "opencode" else ""), "text/event-stream")
+        return self.reply(
+            200, stream + ("data: [DONE]\n\n" if host == "opencode" else ""), "text/event-stream"
+        )
 
     do_GET = do_POST

@@ -18,13 +18,18 @@ def new_id(prefix: str) -> str:
 def anthropic(turn: Json, request: Json) -> Iterator[Json]:
     usage = {"input_tokens": turn["input_tokens"], "output_tokens": 10}
     message = {"id": new_id("msg"), "type": "message", "role": "assistant", "content": []}
-    yield {"type": "message_start", "message": {**message, "model": request["model"], "usage": usage}}
+    yield {
+        "type": "message_start",
+        "message": {**message, "model": request["model"], "usage": usage},
+    }
     blocks: list[tuple[Json, Json]] = []
     if turn["text"]:
         blocks.append(({"type": "text", "text": ""}, {"type": "text_delta", "text": turn["text"]}))
     for call in turn["calls"]:
         start = {"type": "tool_use", "id": new_id("toolu"), "name": call["name"], "input": {}}
-        blocks.append((start, {"type": "input_json_delta", "partial_json": json.dumps(call["input"])}))
+        blocks.append(
+            (start, {"type": "input_json_delta", "partial_json": json.dumps(call["input"])})
+        )
     for index, (block, delta) in enumerate(blocks):
         yield {"type": "content_block_start", "index": index, "content_block": block}
         yield {"type": "content_block_delta", "index": index, "delta": delta}
@@ -38,9 +43,14 @@ def responses(turn: Json, _request: Json) -> Iterator[Json]:
     items: list[Json] = []
     if turn["text"]:
         content = [{"type": "output_text", "text": turn["text"]}]
-        items.append({"type": "message", "id": new_id("msg"), "role": "assistant", "content": content})
+        items.append(
+            {"type": "message", "id": new_id("msg"), "role": "assistant", "content": content}
+        )
     for call in turn["calls"]:
-        item = {"call_id": new_id("call"), **{k: call[k] for k in ("name", "namespace") if k in call}}
+        item = {
+            "call_id": new_id("call"),
+            **{k: call[k] for k in ("name", "namespace") if k in call},
+        }
         if isinstance(call["input"], str):  # Free-form tools: apply_patch, exec.
             items.append({**item, "type": "custom_tool_call", "input": call["input"]})
         else:
@@ -93,7 +103,9 @@ HOST_BY_PATH = {
 def native_call(host: str, call: Json) -> Json:
     """Turns the portable `shell`, `read` and `write` into the host's own tool calls."""
     if "shell" in call:
-        name = {"claude": "Bash", "codex": "exec_command", "gemini": "run_shell_command"}.get(host, "bash")
+        name = {"claude": "Bash", "codex": "exec_command", "gemini": "run_shell_command"}.get(
+            host, "bash"
+        )
         return {"name": name, "input": {"cmd" if host == "codex" else "command": call["shell"]}}
     verb = next((verb for verb in ("read", "write") if verb in call), None)
     if verb is None:
@@ -107,7 +119,10 @@ def native_call(host: str, call: Json) -> Json:
     args = {"filePath" if host == "opencode" else "file_path": call[verb]}
     if verb == "write":
         args["content"] = call["content"]
-    return {"name": {"claude": verb.title(), "gemini": verb + "_file"}.get(host, verb), "input": args}
+    return {
+        "name": {"claude": verb.title(), "gemini": verb + "_file"}.get(host, verb),
+        "input": args,
+    }
 
 
 def vendor_error(host: str, kind: str) -> Json:
@@ -123,7 +138,11 @@ def vendor_error(host: str, kind: str) -> Json:
             "usage-limit": (429, "rate_limit_error", "Rate limited"),
             "overload": (529, "overloaded_error", "Overloaded"),
             "bad-key": (401, "authentication_error", "invalid x-api-key"),
-            "no-credit": (400, "invalid_request_error", "Your credit balance is too low to access the API."),
+            "no-credit": (
+                400,
+                "invalid_request_error",
+                "Your credit balance is too low to access the API.",
+            ),
         }[kind]
         body = {"type": "error", "error": {"type": code, "message": message}}
         if kind == "usage-limit":
@@ -135,9 +154,16 @@ def vendor_error(host: str, kind: str) -> Json:
             "usage-limit": (429, "RESOURCE_EXHAUSTED", "Quota exceeded"),
             "overload": (503, "UNAVAILABLE", "The model is overloaded."),
             "bad-key": (400, "INVALID_ARGUMENT", "API key not valid. Please pass a valid API key."),
-            "no-credit": (403, "PERMISSION_DENIED", "This API method requires billing to be enabled."),
+            "no-credit": (
+                403,
+                "PERMISSION_DENIED",
+                "This API method requires billing to be enabled.",
+            ),
         }[kind]
-        daily = {"@type": "type.googleapis.com/google.rpc.QuotaFailure", "violations": [{"quotaId": "RequestsPerDay"}]}
+        daily = {
+            "@type": "type.googleapis.com/google.rpc.QuotaFailure",
+            "violations": [{"quotaId": "RequestsPerDay"}],
+        }
         details = [daily] if kind == "usage-limit" else []
         body = {"error": {"code": status, "status": code, "message": message, "details": details}}
     else:
@@ -146,7 +172,19 @@ def vendor_error(host: str, kind: str) -> Json:
             "usage-limit": (429, "usage_limit_reached", "The usage limit has been reached"),
             "overload": (503, "server_is_overloaded", "Overloaded"),
             "bad-key": (401, "invalid_api_key", "Incorrect API key provided"),
-            "no-credit": (429, "insufficient_quota", "You exceeded your current quota, check your billing details."),
+            "no-credit": (
+                429,
+                "insufficient_quota",
+                "You exceeded your current quota, check your billing details.",
+            ),
         }[kind]
-        body = {"error": {"type": code, "code": code, "message": message, "plan_type": "plus", "resets_at": reset}}
+        body = {
+            "error": {
+                "type": code,
+                "code": code,
+                "message": message,
+                "plan_type": "plus",
+                "resets_at": reset,
+            }
+        }
     return {"status": status, "body": body, "headers": headers}

@@ -14,9 +14,10 @@ from pathlib import Path
 
 import numpy as np
 import Stemmer  # type: ignore[import-not-found]
+from numpy.typing import NDArray
+
 import vocabulary
 from encoder import Matrix, embed, unit
-from numpy.typing import NDArray
 from salience import salience
 
 DIMENSIONS = 256

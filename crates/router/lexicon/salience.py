@@ -8,6 +8,7 @@ words' own embeddings, and a word's salience is its mean weight relative to its 
 from pathlib import Path
 
 import numpy as np
+
 from encoder import Matrix, embed, unit
 from vocabulary import ENGLISH_MODEL
 

@@ -5,8 +5,9 @@ from importlib.resources import files
 from pathlib import Path
 
 import Stemmer  # type: ignore[import-not-found]
-from encoder import tokenizer_of
 from spellchecker import SpellChecker
+
+from encoder import tokenizer_of
 
 ENGLISH_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
