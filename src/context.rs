@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use hayward_store::{AtPath, Env, Error, Home, Project, Result, action};
+use hayward_store::{Env, Error, Home, Project, Result, action};
 
 pub struct Context {
     pub cwd: PathBuf,
@@ -13,8 +13,10 @@ pub struct Context {
 
 impl Context {
     pub fn from_process(json: bool) -> Result<Self> {
-        let cwd = std::env::current_dir().at("the current folder")?;
         let env: Env = std::env::vars_os().collect();
+        // The shell's folder may be the very one that `undo` is to bring back.
+        let remembered = || env.path("PWD").filter(|path| path.is_absolute());
+        let cwd = std::env::current_dir().ok().or_else(remembered).unwrap_or_else(|| "/".into());
         Ok(Self { home: Home::locate(&env, &cwd)?, cwd, env, json })
     }
 

@@ -289,3 +289,15 @@ fn a_wrong_id_or_path_is_an_error_that_changes_nothing() {
         json!(["README.md"])
     );
 }
+
+#[test]
+fn undo_works_from_a_shell_whose_folder_is_gone() {
+    for undo in ["hayward undo", "hayward undo ID", "env -u PWD hayward undo ID"] {
+        let sandbox = project();
+        let before = state(&sandbox);
+        let said = Agent::new(&sandbox, "claude").proposes("rm -rf ../project");
+        let undo = undo.replace("ID", said.id_after("hayward undo "));
+        sandbox.sh(&format!("rm -rf ../project && {undo}"));
+        assert_eq!(state(&sandbox), before, "{undo}");
+    }
+}
