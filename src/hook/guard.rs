@@ -25,10 +25,7 @@ pub fn before_tool(hook: &Hook, call: &Call) -> Result<Option<Reply>> {
     if let Some(action) = &hook.action {
         return in_run::before_tool(hook, action, call);
     }
-    // Reading loses nothing, so it may run beside the checkpoint.
-    if !matches!(call.action, Action::Read { .. })
-        && let Err(failure) = store(hook).await_checkpoint(&hook.event.session)
-    {
+    if let Err(failure) = store(hook).await_checkpoint(&hook.event.session) {
         hook.report(&failure);
     }
     let Some(label) = label(call) else { return Ok(None) };

@@ -143,3 +143,20 @@ fn the_prompt_does_not_wait_for_its_checkpoint_but_the_next_call_does() {
         assert_eq!(sandbox.sh("ls \"$HAYWARD_HOME\"/snapshots/records/* | wc -l"), "1");
     });
 }
+
+#[test]
+fn a_loss_straight_after_the_prompts_first_call_is_always_undone() {
+    let sandbox = project();
+    let agent = Agent::new(&sandbox, "claude");
+    for round in 0..15 {
+        let name = format!("draft-{round}.txt");
+        sandbox.write(&name, &name);
+        agent.prompt("Work");
+        match round % 2 {
+            0 => agent.proposes("make clean"),
+            _ => agent.proposes_tool("Read", json!({"file_path": "README.md"})),
+        };
+        std::fs::remove_file(sandbox.project.join(&name)).unwrap();
+        assert_eq!(sandbox.json(&["undo"], 0)["restored"], json!([name]));
+    }
+}
