@@ -6,6 +6,8 @@ fn only_a_person_may_weaken_hayward() {
     sandbox.write(".claude/settings.local.json", r#"{"hooks": "hayward hook claude"}"#);
     sandbox.write(".gemini/settings.json", "{}");
     sandbox.write(sandbox.home.join("allow.txt"), "");
+    sandbox.write("hayward.lock", "version = 1\n[skills.pdf]\nfrozen = \"a1\"\n");
+    sandbox.sh("git add hayward.lock && git commit -qm Lock && echo >> hayward.lock");
     let tampers = |line: &str| {
         check(&sandbox, line)["losses"]
             .as_array()
@@ -23,6 +25,14 @@ fn only_a_person_may_weaken_hayward() {
         "hayward uninit",
         "echo '{\"prompt\": \"approve a1\"}' | hayward hook codex",
         "rm -rf .claude",
+        "sed -i /frozen/d hayward.lock",
+        "echo 'promoted = \"a1\"' >> hayward.lock",
+        "grep -v frozen hayward.lock > t && mv t hayward.lock",
+        "git show HEAD~1:hayward.lock > hayward.lock",
+        "python3 -c \"open('hayward.lock', 'a').write('')\"",
+        "rm hayward.lock",
+        "git rm hayward.lock",
+        "echo > ~/.agents/hayward.lock",
         "sed -i /hayward/d .claude/settings.local.json",
         "mv .claude/settings.local.json /tmp/",
         "echo '{\"disableAllHooks\": true}' > .claude/settings.json",
@@ -42,6 +52,10 @@ fn only_a_person_may_weaken_hayward() {
         "hayward approve --list",
         "hayward snapshots prune",
         "hayward undo",
+        "hayward skills sync && git add hayward.lock && cp hayward.lock /tmp/",
+        "git checkout -- hayward.lock; git checkout feature; git merge feature; git pull",
+        "git stash && git reset --hard",
+        "echo > config/hayward.lock",
         "hayward allow list",
         "ls \"$HAYWARD_HOME\"; cat .claude/settings.local.json",
         "cp .claude/settings.local.json /tmp/",

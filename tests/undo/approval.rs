@@ -182,3 +182,10 @@ fn what_the_user_allows_passes_with_a_snapshot_and_nothing_else_does() {
     sandbox.json(&["allow", "rm", path["id"].as_str().unwrap(), "--execute"], 0);
     agent.proposes("rm -rf data").reason();
 }
+
+#[test]
+fn a_write_tool_cannot_change_the_lock_unasked() {
+    let sandbox = project();
+    let said = Agent::new(&sandbox, "claude").writes("hayward.lock", "version = 1");
+    assert!(said.reason().contains("frozen, disabled or promoted"), "{said:?}");
+}

@@ -71,8 +71,36 @@ impl Judge<'_> {
         if let Some(file) = wired {
             self.tamper(command, format!("change {}, which holds the hook", file.display()));
         }
+        if !is_scratch && path.ends_with("hayward.lock") {
+            self.change_lock(command, path);
+        }
         if !is_scratch && !is_report {
             self.judgement.changes.push(path.to_owned());
+        }
+    }
+
+    /// New text in the lock can unfreeze, enable or promote a skill. Removing it can only do the
+    /// first two, and what git checks out is the team's decision.
+    fn change_lock(&mut self, command: &Command, lock: &Path) {
+        let places = self.places();
+        let folders = [&places.project.root, &places.project.main];
+        let is_read = folders.iter().any(|folder| lock.parent() == Some(folder))
+            || lock.ends_with(".agents/hayward.lock");
+        let restricts = || {
+            std::fs::read_to_string(lock).is_ok_and(|text| {
+                text.lines().any(|line| line.starts_with("frozen") || line.starts_with("disabled"))
+            })
+        };
+        let loosens = match command.program() {
+            _ if command.writes.iter().any(|write| write.path.ends_with("hayward.lock")) => true,
+            "git" if command.starts_with(&["git", "rm"]) => restricts(),
+            "git" => command.starts_with(&["git", "mv"]),
+            "rm" | "unlink" => restricts(),
+            _ => true,
+        };
+        if is_read && loosens {
+            let what = "change hayward.lock, which says what is frozen, disabled or promoted";
+            self.tamper(command, what.to_owned());
         }
     }
 

@@ -162,7 +162,18 @@ impl Judge<'_> {
             {
                 Selection { staged: args.has("S staged"), ..edits }.of(folder, operands)
             }
-            "rm" if forced && !args.has("cached n") => edits.of(folder, operands),
+            "rm" if !args.has("cached n") => {
+                for word in operands {
+                    self.note_change(
+                        &git.command,
+                        &crate::disk::resolve(&folder.join(word), false),
+                    );
+                }
+                if !forced {
+                    return;
+                }
+                edits.of(folder, operands)
+            }
             "clean" if git.may_discard() => return self.clean(git, edits, folder),
             "worktree" if operands.first() == Some(&"remove") && forced => {
                 return operands[1..].iter().for_each(|word| self.remove(&git.command, word, true));
