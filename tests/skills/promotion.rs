@@ -132,3 +132,19 @@ fn an_agent_in_a_run_cannot_vouch_for_a_skill() {
     skills(&sandbox, "add drafts --all", 0);
     assert_eq!(listed(&sandbox, "draft")["trust"], "agent-created");
 }
+
+#[test]
+fn each_slice_of_a_run_counts_once_however_often_it_is_recorded() {
+    use hayward_skills::evidence::{self, By, Outcome};
+    let sandbox = sandbox!();
+    let home = hayward_store::Home::at(&sandbox.home);
+    let project = hayward_store::Project::discover(&sandbox.project);
+    let slices = [("01", true), ("02", true), ("03", true), ("04", false)];
+    for (note, good) in slices.repeat(3) {
+        let proof = good.then_some(Path::new("manifest.json"));
+        let outcome = Outcome { skill: "one", hash: "h", good, proof, by: By::Run, note };
+        evidence::record(&home, &project, &outcome).unwrap();
+    }
+    let tally = evidence::Tallies::read(&home, &project).unwrap().of("one", "h");
+    assert_eq!((tally.good, tally.proven, tally.bad), (3, 3, 1));
+}

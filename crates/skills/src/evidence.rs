@@ -19,10 +19,10 @@ pub struct Outcome<'a> {
     pub skill: &'a str,
     pub hash: &'a str,
     pub good: bool,
-    /// The run's proof bundle. With the same note, a verdict is kept once.
+    /// The run's proof bundle.
     pub proof: Option<&'a Path>,
     pub by: By,
-    /// With secrets already masked.
+    /// With secrets already masked. A run's verdict is kept once for each note.
     pub note: &'a str,
 }
 

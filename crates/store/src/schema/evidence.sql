@@ -9,5 +9,5 @@ CREATE TABLE evidence (
     note TEXT NOT NULL,
     at INTEGER NOT NULL
 );
--- A resumed run that records the same verdict again adds nothing. Rows with no proof never clash.
-CREATE UNIQUE INDEX evidence_by_content ON evidence (project, skill, hash, good, proof, note);
+-- A run's note names its slice, so a resumed run that records the same verdict again adds nothing.
+CREATE UNIQUE INDEX evidence_by_slice ON evidence (project, skill, hash, good, note) WHERE source = 'run';
