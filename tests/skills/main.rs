@@ -1,6 +1,7 @@
 //! `hayward skills`, through the binary.
 
 mod crashes;
+mod faults;
 mod importing;
 mod installing;
 mod promotion;

@@ -19,6 +19,10 @@ use crate::vault::{self, Vault, remove};
 use crate::{Library, Scope, content_hash};
 
 const PLAN: &str = "plan.json";
+/// A file in the staging folder that holds the lock's place on the disk.
+const ROOM: &str = ".room";
+/// For the folder entries, links and records that follow the lock.
+const SPARE_BYTES: usize = 64 << 10;
 /// Holds scratch repositories. One that is there at the start was left by a killed command.
 pub const FETCHED: &str = "fetched";
 
@@ -172,10 +176,28 @@ impl<'a> Change<'a> {
                 }
             }
             self.open_staging()?;
+            self.reserve_room(&plan)?;
             vault::write_record(&self.vault.path(PLAN), &plan)?;
         }
         self.carry_out(plan)?;
         self.clear()
+    }
+
+    /// A full disk must stop a change before a folder has gone, not when the lock is written.
+    fn reserve_room(&self, plan: &Plan) -> Result<()> {
+        let size = self.lock_after(plan).text()?.len() + SPARE_BYTES;
+        fs::write(self.staging.join(ROOM), vec![b'\n'; size]).at(&self.lock_path)
+    }
+
+    fn lock_after(&self, plan: &Plan) -> Lock {
+        let mut lock = self.lock.clone();
+        for (key, entry) in &plan.entries {
+            match entry {
+                Some(entry) => lock.skills.insert(key.clone(), entry.clone()),
+                None => lock.skills.remove(key),
+            };
+        }
+        lock
     }
 
     fn carry_out(&mut self, plan: Plan) -> Result<()> {
@@ -192,13 +214,9 @@ impl<'a> Change<'a> {
                 _ => {}
             }
         }
+        remove(&self.staging.join(ROOM))?;
         if !plan.entries.is_empty() {
-            for (key, entry) in plan.entries {
-                match entry {
-                    Some(entry) => self.lock.skills.insert(key, entry),
-                    None => self.lock.skills.remove(&key),
-                };
-            }
+            self.lock = self.lock_after(&plan);
             files::write_durably(&self.lock_path, self.lock.text()?)?;
         }
         for step in &plan.steps {
