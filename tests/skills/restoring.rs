@@ -95,3 +95,14 @@ fn no_local_edit_is_discarded_unasked() {
         assert_eq!(look(), mine, "{edit}");
     }
 }
+
+#[test]
+fn an_update_keeps_a_repository_that_was_made_in_the_skills_folder() {
+    let sandbox = sandbox!();
+    let upstream = Upstream::with(&sandbox, &["one"]);
+    upstream.add_all();
+    sandbox.sh("git init -q .agents/skills/one");
+    upstream.publish("one", "", "Second version.");
+    assert_has(&skills(&sandbox, "update", 1)["skipped"][0]["reason"], "local edits");
+    assert!(exists(&sandbox, ".agents/skills/one/.git/HEAD"));
+}

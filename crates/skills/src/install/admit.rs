@@ -80,7 +80,9 @@ impl Install<'_> {
             installed.is_some_and(|old| old.hash == *hash)
                 || self.history.placed.get(key) == Some(hash)
         };
-        let is_edited = !is_there && now_hash.as_ref().is_some_and(|hash| !is_pristine(hash));
+        // The hash leaves out a repository made in the folder, whose history would go with it.
+        let is_changed = |hash| !is_pristine(hash) || exists(&folder.join(".git"));
+        let is_edited = !is_there && now_hash.as_ref().is_some_and(is_changed);
         let keeps_folder = is_there || (is_edited && !offer.discard_edits);
         match installed {
             Some(old) if !is_locked => self.check_replaceable(key, old, &entry)?,
