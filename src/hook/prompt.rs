@@ -2,7 +2,6 @@
 
 use hayward_router::history::{self, How};
 use hayward_router::{Choice, Level, Router, memory};
-use hayward_skills::Library;
 use hayward_store::Result;
 
 use super::{Hook, attempt, loaded};
@@ -19,7 +18,7 @@ const SPARE: usize = 800;
 /// Brings the indexes up to date, so that no prompt of the session has to.
 pub fn session_started(hook: &Hook) -> Result<()> {
     if hook.action.is_none() {
-        Router::open(&hook.home, hook.rules_project(), &library(hook))?;
+        Router::open(&hook.home, hook.rules_project(), hook.library())?;
         memory::refresh(&hook.home, hook.rules_project())?;
     }
     Ok(())
@@ -42,14 +41,10 @@ pub fn context(hook: &Hook, prompt: &str) -> Result<Option<String>> {
     Ok((!parts.is_empty()).then(|| parts.join("\n\n")))
 }
 
-fn library(hook: &Hook) -> Library {
-    Library::new(hook.rules_project(), &hook.env, &hook.home).seen_from(&hook.cwd)
-}
-
 /// Names the primary skill. A promoted one is loaded, unless there is no `room` at all.
 fn skill(hook: &Hook, prompt: &str, room: usize) -> Result<Option<String>> {
     let (router, route) =
-        Router::quickly(&hook.home, hook.rules_project(), &library(hook), prompt)?;
+        Router::quickly(&hook.home, hook.rules_project(), hook.library(), prompt)?;
     let choice = match router.choice(&route)? {
         Some(choice) if hook.may_load(&choice.skill)? => choice,
         _ => {
