@@ -2,6 +2,7 @@
 //! Text is judged by the rules in `rules/`; links, names and disguises by the code beside this.
 
 mod disguise;
+mod flow;
 mod layout;
 mod rule;
 mod text;

@@ -15,6 +15,8 @@ const TEXT: &str = concat!(
     include_str!("rules/secrets.toml"),
     include_str!("rules/instructions.toml"),
     include_str!("rules/machine.toml"),
+    include_str!("rules/flows.toml"),
+    include_str!("rules/prose.toml"),
     include_str!("rules/behaviour.toml"),
 );
 
@@ -28,7 +30,7 @@ struct Written {
     rule: Vec<Rule>,
 }
 
-/// What tells writing about a hazard from the hazard itself.
+/// Patterns on the text around a match, which all rules share.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Context {
@@ -36,6 +38,7 @@ pub struct Context {
     pub discussed: Pattern,
     pub listed: Pattern,
     pub executed: Pattern,
+    pub assigned: Pattern,
 }
 
 #[derive(Deserialize)]
@@ -49,6 +52,8 @@ pub struct Rule {
     pub pattern: Pattern,
     pub unless: Option<Pattern>,
     pub near: Option<Pattern>,
+    pub reaches: Option<Pattern>,
+    pub steps: Option<usize>,
     #[serde(default)]
     pub lines: usize,
     pub only: Option<Files>,
@@ -136,8 +141,9 @@ fn every_rule_agrees_with_its_examples() {
     let mut wrong = Vec::new();
     for rule in &RULES.all {
         assert!(!rule.matches.is_empty() && !rule.passes.is_empty(), "{} needs examples", rule.id);
-        rule.unless.iter().chain(&rule.near).for_each(|pattern| _ = pattern.regex());
-        let file = if rule.only == Some(Files::Code) { "run.sh" } else { "SKILL.md" };
+        rule.unless.iter().chain(&rule.near).chain(&rule.reaches).for_each(|it| _ = it.regex());
+        let is_code = rule.only == Some(Files::Code) || rule.reaches.is_some();
+        let file = if is_code { "run.sh" } else { "SKILL.md" };
         let fires = |example: &str| {
             let mut report = super::Report::default();
             super::text::scan(file, example.as_bytes(), &mut report);
