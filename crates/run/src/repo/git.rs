@@ -128,6 +128,8 @@ impl Git {
         if let Some(git_dir) = &self.git_dir {
             command.arg("--git-dir").arg(git_dir).arg("--work-tree").arg(&self.folder);
             command.args(["-c", "core.sparseCheckout=false", "-c", "submodule.recurse=false"]);
+            // A large first checkout is written on every core.
+            command.args(["-c", "checkout.workers=0"]);
         }
         command.args(args).stdin(Stdio::null());
         command
