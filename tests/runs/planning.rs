@@ -181,3 +181,17 @@ fn spec_kit_tasks_are_sliced_by_user_story() {
     project.json(&["land", "001-calc"], 0);
     assert!(!project.read("specs/001-calc/tasks.md").contains("[ ]"));
 }
+
+#[test]
+fn a_false_claim_that_the_ticket_is_met_goes_back_to_the_planner() {
+    let project = prose();
+    let mut met = planned("01", "A");
+    met["contract"] = json!([{"source": "Feature 01 works", "holds": "sh tests/01.sh"}]);
+    project.script(json!({
+        "plan": [{"report": {"slices": [met]}}, plan("01", "A")],
+        "implement": [{"sh": "echo true > tests/01.sh"}],
+    }));
+    let run = project.run(&["--max-attempts", "2"], 5);
+    assert_has(&run["slices"][0]["failure"], "passes without the change");
+    assert_eq!(project.roles(), "plan plan implement");
+}

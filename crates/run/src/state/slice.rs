@@ -169,11 +169,16 @@ impl Slice {
 
     /// Counts a failed attempt, and says where the next one starts.
     pub(super) fn fail(&mut self, failure: Failure) {
+        // A plan that says "already met" has no check, so nothing would prove a worker's change.
+        let is_refuted = self.plan.as_ref().is_some_and(|plan| {
+            plan.already_met && (failure.fault == Fault::CommandFailed || plan.scope.is_empty())
+        });
         self.step = match (failure.fault, self.step) {
             (Fault::Boundary, _) if self.plan.is_some() && !self.is_repair => Step::Plan,
             (Fault::DesignEvent, _) if self.plan.is_some() => Step::Design,
             (_, Step::CommitDesign) => Step::Design,
             (Fault::ReviewVoid | Fault::RepeatedQuestion, Step::Accept) => Step::Accept,
+            (_, Step::Prove | Step::Accept) if is_refuted => Step::Plan,
             (_, Step::Prove | Step::Accept) => Step::Implement,
             (_, step) => step,
         };
