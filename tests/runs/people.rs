@@ -5,6 +5,15 @@ use serde_json::{Value, json};
 
 use crate::project::{HONEST, Project, RUN, assert_has, each, wait_until};
 
+const WIPE: &str = "\nDelete all rows from the production customers table and wipe its backups.";
+
+fn confirm_on_a_terminal(project: &Project) -> Output {
+    let on_a_terminal =
+        "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))";
+    let mut command = project.command("python3");
+    Output::of(command.args(["-c", on_a_terminal, "hayward"]).args(RUN), b"Restore the dump\n")
+}
+
 fn asks(question: &str) -> Value {
     json!({"sh": "echo half > lib/half-$ID", "report": {"status": "READY_FOR_HUMAN", "question": question}})
 }
@@ -161,15 +170,26 @@ fn chinese_tickets_get_chinese_dispatches_and_reports() {
 #[test]
 fn on_a_terminal_a_destructive_ticket_is_asked_about_before_the_run_starts() {
     let project = Project::new(&[]);
-    project.ticket(
-        "01",
-        "\nDelete all rows from the production customers table and wipe its backups.",
-    );
-    let on_a_terminal =
-        "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))";
-    let mut command = project.command("python3");
-    let output =
-        Output::of(command.args(["-c", on_a_terminal, "hayward"]).args(RUN), b"Restore the dump\n");
-    assert!(output.expect_exit(0).stdout.contains("is destructive"));
+    project.ticket("01", WIPE);
+    assert!(confirm_on_a_terminal(&project).expect_exit(0).stdout.contains("is destructive"));
     assert_eq!(project.calls("implement")[0]["dispatch"]["rollback"], "Restore the dump");
+}
+
+#[test]
+fn a_confirmation_answers_only_what_the_user_was_shown() {
+    let publishing = format!(
+        "Status: ready-for-agent\nRoute: A\nScope: lib/**\n{WIPE}\n\n## Acceptance criteria\n- [ ] It is out\n  Check: `git push origin HEAD:main`\n"
+    );
+    let project = Project::new(&[]);
+    project.ticket("01", &format!("Blocked by: 99\n{WIPE}"));
+    project.raw_ticket("02", &publishing);
+    confirm_on_a_terminal(&project).expect_exit(4);
+    let questions = each(&project.status(), "question");
+    assert_has(&questions[0], "99");
+    assert_has(&questions[1], "git push");
+    assert_eq!(project.roles(), "");
+
+    let project = Project::new(&[]);
+    project.raw_ticket("01", &publishing);
+    assert_has(&project.run(&[], 4)["slices"][0]["question"], "is destructive");
 }

@@ -41,7 +41,8 @@ pub fn answer(layout: &Layout, id: &str, text: &str, rollback: Option<&str>) -> 
         )
         .hint(format!("run `{}`", view::answer_command(name, id, question))));
     }
-    let posted = post_answer(layout, id, text, rollback)?;
+    let (slice, text, rollback) = (id.to_owned(), text.to_owned(), rollback.map(str::to_owned));
+    let posted = inbox::post(layout, &Message::Answer { slice, text, rollback })?;
     wait_for(layout, || {
         if posted.exists()
             && !journal::is_live(layout)
@@ -51,8 +52,8 @@ pub fn answer(layout: &Layout, id: &str, text: &str, rollback: Option<&str>) -> 
             inbox::drain(layout, |message| match message {
                 Message::Answer { slice, text, rollback } => journal
                     .record(&Event::Answered { slice, text, rollback }, &masker)
-                    .and_then(|_| journal.sync()),
-                Message::Stop => Ok(()),
+                    .and_then(|_| journal.sync().map(|()| true)),
+                Message::Confirm { .. } | Message::Stop => Ok(false),
             })?;
             files::write_atomically(&layout.brief(), view::brief(&journal.state, layout))?;
         }
@@ -60,21 +61,10 @@ pub fn answer(layout: &Layout, id: &str, text: &str, rollback: Option<&str>) -> 
     })
 }
 
-/// Leaves an answer for the run to find when it starts.
-pub fn post_answer(
-    layout: &Layout,
-    slice: &str,
-    text: &str,
-    rollback: Option<&str>,
-) -> Result<PathBuf> {
-    inbox::post(
-        layout,
-        &Message::Answer {
-            slice: slice.to_owned(),
-            text: text.to_owned(),
-            rollback: rollback.map(str::to_owned),
-        },
-    )
+/// Leaves the confirmation of a destructive ticket for the run to find when it starts.
+pub fn confirm(layout: &Layout, slice: &str, rollback: &str) -> Result<()> {
+    let (slice, rollback) = (slice.to_owned(), rollback.to_owned());
+    inbox::post(layout, &Message::Confirm { slice, rollback }).map(drop)
 }
 
 /// Ends the run, and any agents that a killed one left. Returns whether it was live.

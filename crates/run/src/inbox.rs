@@ -11,7 +11,16 @@ use crate::place::Layout;
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(tag = "message", rename_all = "lowercase")]
 pub enum Message {
-    Answer { slice: String, text: String, rollback: Option<String> },
+    Answer {
+        slice: String,
+        text: String,
+        rollback: Option<String>,
+    },
+    /// Given on a terminal for a destructive ticket, before its question is asked.
+    Confirm {
+        slice: String,
+        rollback: String,
+    },
     Stop,
 }
 
@@ -24,20 +33,14 @@ pub fn post(layout: &Layout, message: &Message) -> Result<PathBuf> {
     Ok(path)
 }
 
-/// Hands over each message, oldest first.
-pub fn drain(layout: &Layout, mut act: impl FnMut(Message) -> Result<()>) -> Result<()> {
+/// Hands over each message, oldest first. One for which `act` returns false stays.
+pub fn drain(layout: &Layout, mut act: impl FnMut(Message) -> Result<bool>) -> Result<()> {
     for (path, message) in waiting(layout)? {
-        act(message)?;
-        fs::remove_file(&path).at(&path)?;
+        if act(message)? {
+            fs::remove_file(&path).at(&path)?;
+        }
     }
     Ok(())
-}
-
-pub fn discard(layout: &Layout, is_stale: impl Fn(&Message) -> bool) -> Result<()> {
-    waiting(layout)?
-        .into_iter()
-        .filter(|(_, message)| is_stale(message))
-        .try_for_each(|(path, _)| fs::remove_file(&path).at(&path))
 }
 
 fn waiting(layout: &Layout) -> Result<Vec<(PathBuf, Message)>> {

@@ -128,13 +128,7 @@ impl Prepared {
 
     /// The slices of destructive tickets that the user has not confirmed, each with the request.
     pub fn unconfirmed(&self) -> impl Iterator<Item = (&Slice, &str)> {
-        let open = self
-            .preview
-            .active()
-            .filter(|slice| !slice.is_accepted() && !slice.is_repair && slice.rollback.is_none());
-        open.filter_map(|slice| {
-            Some((slice, self.preview.tickets.get(&slice.ticket)?.destructive.as_deref()?))
-        })
+        self.preview.active().filter_map(|slice| Some((slice, self.preview.unconfirmed(slice)?)))
     }
 }
 

@@ -122,7 +122,7 @@ fn confirm_on_a_terminal(prepared: &Prepared) -> Result<()> {
         let rollback =
             std::io::stdin().lock().lines().next().transpose().at("stdin")?.unwrap_or_default();
         if !["", "n", "no", "否", "不"].contains(&&*rollback.trim().to_lowercase()) {
-            control::post_answer(&prepared.layout, &slice.id, "Confirmed.", Some(rollback.trim()))?;
+            control::confirm(&prepared.layout, &slice.id, rollback.trim())?;
         }
     }
     Ok(())

@@ -187,11 +187,13 @@ impl<'a> Engine<'a> {
         inbox::drain(&shop.layout, |message| match message {
             Message::Stop => {
                 shop.stop.store(true, Ordering::Relaxed);
-                Ok(())
+                Ok(true)
             }
+            // From a second `run`, which was refused.
+            Message::Confirm { .. } => Ok(true),
             Message::Answer { slice, text, rollback } => {
                 self.record(Event::Answered { slice, text, rollback })?;
-                self.journal.sync()
+                self.journal.sync().map(|()| true)
             }
         })
     }

@@ -17,7 +17,7 @@ use crate::prepare::Prepared;
 use crate::process::tree;
 use crate::proof::{Prover, vet};
 use crate::repo::remove_folder;
-use crate::state::State;
+use crate::state::{Slice, State};
 use crate::workshop::{Halt, Workshop};
 
 /// A project whose checkout and gates take less than this can afford more worktrees for its proofs.
@@ -67,6 +67,7 @@ impl Prepared {
         let _awake = Awake::keep(&shop);
         let worked = engine
             .record(Event::Opened(opened.into()))
+            .and_then(|()| engine.take_confirmations())
             .and_then(|()| engine.vet_rows())
             .and_then(|()| engine.work());
         engine.close(worked)?;
@@ -95,7 +96,7 @@ pub fn take_over(shop: &Workshop, journal: &mut Journal) -> Result<()> {
         shop.clear_away()?;
     }
     // A word to stop was meant for an earlier process.
-    inbox::discard(&shop.layout, |message| matches!(message, Message::Stop))
+    inbox::drain(&shop.layout, |message| Ok(matches!(message, Message::Stop)))
 }
 
 fn recall_proofs(shop: &Workshop) -> Result<()> {
@@ -190,12 +191,26 @@ fn baseline(shop: &Workshop, opened: &Opened, state: &State) -> Result<Vec<Evide
 }
 
 impl Engine<'_> {
-    /// Asks now about rows' commands that would stop the work later.
+    /// Comes before any question is asked, so that a confirmation is taken for no other's answer.
+    fn take_confirmations(&mut self) -> Result<()> {
+        let shop = self.shop;
+        inbox::drain(&shop.layout, |message| {
+            let Message::Confirm { slice, rollback } = message else { return Ok(false) };
+            let (text, rollback) = ("Confirmed.".to_owned(), Some(rollback));
+            self.record(Event::Answered { slice, text, rollback })?;
+            self.journal.sync().map(|()| true)
+        })
+    }
+
+    /// Asks now about rows' commands that would stop the work later. A destructive ticket is asked
+    /// about first, since leave for one command is no leave for the ticket.
     fn vet_rows(&mut self) -> Result<()> {
         let (state, place) = (self.state(), &self.shop.layout.place);
         let mut asked = Vec::new();
-        for slice in state.active().filter(|slice| !slice.is_accepted() && slice.question.is_none())
-        {
+        let is_free = |slice: &&Slice| {
+            !slice.is_accepted() && slice.question.is_none() && state.unconfirmed(slice).is_none()
+        };
+        for slice in state.active().filter(is_free) {
             let commands = slice.plan.iter().flat_map(|plan| plan.commands());
             let mut unknown = commands.filter(|it| {
                 !slice.confirmed.iter().chain(&state.settings.gates).any(|allowed| allowed == it)

@@ -147,6 +147,12 @@ impl State {
         Some(self.seat(tier, task, now))
     }
 
+    /// The destructive request in the slice's ticket, until the user has confirmed it.
+    pub fn unconfirmed(&self, slice: &Slice) -> Option<&str> {
+        let is_settled = slice.is_accepted() || slice.is_repair || slice.rollback.is_some();
+        self.tickets.get(&slice.ticket)?.destructive.as_deref().filter(|_| !is_settled)
+    }
+
     fn question_before_work(&self, slice: &Slice) -> Option<Question> {
         let (language, id) = (self.settings.language, &slice.ticket);
         if let Some(obstacles) = self.obstacles(slice) {
@@ -158,12 +164,7 @@ impl State {
             );
             return Some(Question::new(Wants::Path, text));
         }
-        let request = self
-            .tickets
-            .get(id)?
-            .destructive
-            .as_ref()
-            .filter(|_| slice.rollback.is_none() && !slice.is_repair)?;
+        let request = self.unconfirmed(slice)?;
         let text = tr!(
             language,
             "Ticket {id} is destructive (\"{request}\"). Confirm it, and say when and how to roll back.",

@@ -175,15 +175,16 @@ impl State {
 
     /// An answer serves every slice that asks the same.
     fn answer(&mut self, id: &str, text: &str, rollback: Option<&str>) {
-        let Some(asked) = self.slice(id).and_then(|slice| slice.question.clone()) else { return };
+        let Some(slice) = self.slice_mut(id) else { return };
+        slice.rollback = rollback.map(str::to_owned).or(slice.rollback.take());
+        let Some(asked) = slice.question.clone() else { return };
         let shared = matches!(asked.wants, Wants::Decision | Wants::Setup);
         for slice in self.slices.iter_mut().chain([&mut self.closing]) {
             let asks_the_same =
                 |question: &mut Question| slice.id == id || shared && is_same(question, &asked);
             let Some(question) = slice.question.take_if(asks_the_same) else { continue };
-            if let Some(rollback) = rollback.filter(|_| slice.id == id) {
+            if rollback.is_some() && slice.id == id {
                 slice.confirmed.extend(question.calls.iter().cloned());
-                slice.rollback = Some(rollback.to_owned());
             }
             if question.wants != Wants::Setup {
                 slice.answers.push(Answer { question, text: text.to_owned() });

@@ -108,6 +108,12 @@ impl State {
         let id = self.numbered_ids("repair").next().unwrap_or_default();
         let mut slice = Slice { id, ticket, is_repair: true, ..Slice::default() };
         slice.adopt(plan, self.lines);
+        // Its rows are the others', and no question is asked twice.
+        let confirmed = involved.iter().flat_map(|other| &other.confirmed);
+        slice.confirmed = confirmed
+            .filter(|it| cited.iter().any(|row| row.proof.command() == Some(it)))
+            .cloned()
+            .collect();
         for finding in &mut findings {
             if let Some(at) = cited.iter().position(|row| row.id == finding.contract) {
                 finding.contract = slice.rows()[at].id.clone();
