@@ -195,3 +195,21 @@ fn a_false_claim_that_the_ticket_is_met_goes_back_to_the_planner() {
     assert_has(&run["slices"][0]["failure"], "passes without the change");
     assert_eq!(project.roles(), "plan plan implement");
 }
+
+#[test]
+fn agents_get_the_ticket_as_written_though_the_record_masks_it() {
+    let (project, example) = (Project::new(&[]), "It parses `password=swordfish` too");
+    project.raw_ticket(
+        "01",
+        &format!("Status: ready-for-agent\n\n## Acceptance criteria\n- [ ] {example}\n"),
+    );
+    let mut slice = planned("01", "A");
+    slice["contract"][0]["source"] = example.into();
+    project.script(json!({"plan": [{"report": {"slices": [slice]}}]}));
+    project.run(&[], 0);
+    for call in project.calls("") {
+        assert_has(&call["prompt"], example);
+        assert_has(&call["files"]["ticket"], example);
+    }
+    assert_eq!(project.sh("grep -rl swordfish .scratch/afk-runs || true"), "");
+}

@@ -144,7 +144,9 @@ fn mask_prose(value: &mut Value, masker: &Masker) {
         Value::Array(items) => items.iter_mut().for_each(|item| mask_prose(item, masker)),
         Value::Object(fields) => {
             for (key, field) in fields {
-                if !field.is_object() && PROSE.split(' ').any(|prose| prose == key) {
+                // A finding's `contract` may be a quote; a plan's is its rows.
+                let is_quote = key == "contract" && field.is_string();
+                if is_quote || !field.is_object() && PROSE.split(' ').any(|prose| prose == key) {
                     masker.mask_json(field);
                 } else {
                     mask_prose(field, masker);

@@ -56,6 +56,8 @@ pub struct Workshop<'a> {
     /// This program, for agents' hooks.
     pub hayward: PathBuf,
     pub masker: Masker,
+    /// The user's texts that the journal holds masked, by their masked form.
+    pub unmasked: HashMap<String, String>,
     pub pool: Pool,
     pub tests: Scope,
     /// Where commands' output is kept, by its hash.
@@ -116,6 +118,7 @@ impl<'a> Workshop<'a> {
             layout: layout.clone(),
             agents: BTreeMap::new(),
             hayward: PathBuf::new(),
+            unmasked: HashMap::new(),
             proved: Mutex::default(),
             turns: Turns::default(),
             patience_ms: 10_000,
@@ -128,6 +131,11 @@ impl<'a> Workshop<'a> {
             stop,
             copies,
         })
+    }
+
+    /// Masking guesses, and what it hides in a ticket may be the very example that is to be built.
+    pub fn as_written<'t>(&'t self, text: &'t str) -> &'t str {
+        self.unmasked.get(text).map_or(text, String::as_str)
     }
 
     pub fn scope(&self, globs: &[String]) -> Scope {

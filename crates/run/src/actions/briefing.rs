@@ -7,7 +7,7 @@ use hayward_store::{AtPath, Result};
 
 use super::Doing;
 use crate::agent::{Dispatch, Files, Sources};
-use crate::model::{Evidence, Purpose, Task};
+use crate::model::{Evidence, Fault, Purpose, Row, Task};
 use crate::state::CLOSING;
 
 impl Doing<'_> {
@@ -16,13 +16,21 @@ impl Doing<'_> {
         let (job, slice, settings) = (self.job, &self.job.slice, &self.shop.settings);
         let of_slice = |text: &String| Some(text.clone()).filter(|_| slice.id != CLOSING);
         let plan = slice.plan.as_ref();
-        let tickets: Vec<_> = job.tickets.iter().map(|ticket| &*ticket.text).collect();
+        let tickets: Vec<_> =
+            job.tickets.iter().map(|ticket| self.shop.as_written(&ticket.text)).collect();
+        let as_written = |row: &Row| {
+            Row::new(
+                self.shop.as_written(&row.source),
+                self.shop.as_written(&row.requirement),
+                row.proof.clone(),
+            )
+        };
         let files = Files {
             ticket: Some(self.hand_over("ticket.md", &tickets.join("\n\n"))?),
             spec: job
                 .spec
                 .as_ref()
-                .map(|spec| self.hand_over("spec.md", &spec.text))
+                .map(|spec| self.hand_over("spec.md", self.shop.as_written(&spec.text)))
                 .transpose()?,
             design: slice
                 .design
@@ -32,9 +40,9 @@ impl Doing<'_> {
             ..Files::default()
         };
         let is_judge = matches!(job.task, Task::Review(_) | Task::Audit);
-        let is_for_role = |failure: &&crate::model::Failure| {
-            !is_judge || failure.fault == crate::model::Fault::ReviewVoid
-        };
+        let latest = &slice.failures[slice.failures.len().saturating_sub(10)..];
+        let failures =
+            latest.iter().filter(|failure| !is_judge || failure.fault == Fault::ReviewVoid);
         Ok(Dispatch {
             role: job.task.name(),
             run: self.shop.layout.name.clone(),
@@ -46,19 +54,15 @@ impl Doing<'_> {
             route: slice.route(),
             scope: plan.map(|plan| plan.scope.clone()).unwrap_or_default(),
             rewrites: plan.map(|plan| plan.rewrites.clone()).unwrap_or_default(),
-            contract: slice.rows().to_vec(),
+            contract: slice
+                .rows()
+                .iter()
+                .map(|row| Row { id: row.id.clone(), ..as_written(row) })
+                .collect(),
             mechanism: plan.and_then(|plan| plan.mechanism.clone()),
             gates: settings.gates.clone(),
             findings: slice.findings.clone(),
-            failures: slice
-                .failures
-                .iter()
-                .rev()
-                .take(10)
-                .rev()
-                .filter(is_for_role)
-                .cloned()
-                .collect(),
+            failures: failures.cloned().collect(),
             answers: job.answers.iter().map(|answer| answer.text.clone()).collect(),
             asked: job.answers.iter().map(|answer| answer.question.text.clone()).collect(),
             guidance: Some(slice.guidance.join("\n\n"))
@@ -82,7 +86,8 @@ impl Doing<'_> {
             .iter()
             .map(|spec| &spec.text)
             .chain(job.answers.iter().map(|answer| &answer.text));
-        Sources::new(tickets.chain(others).map(String::as_str))
+        let texts = tickets.chain(others).map(String::as_str);
+        Sources::new(texts.flat_map(|text| [text, self.shop.as_written(text)]))
     }
 
     pub(super) fn diff_file(

@@ -156,7 +156,7 @@ impl<'a> Doing<'a> {
     /// Gets the agent's report. A question ends the action, whatever the role.
     fn consult(&mut self, worktree: &Worktree, dispatch: &Dispatch) -> Attempt<Report> {
         let Job { action, task, seat, slice, tickets, .. } = self.job;
-        let ticket = if let [only] = &tickets[..] { &only.text } else { "" };
+        let ticket = if let [only] = &tickets[..] { self.shop.as_written(&only.text) } else { "" };
         let seat = seat.as_ref().ok_or_else(|| self.out_of_order())?;
         let confirmed = &slice.confirmed;
         let consultation = Consultation {

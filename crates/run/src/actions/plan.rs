@@ -25,10 +25,15 @@ impl Doing<'_> {
         let criteria: Vec<_> =
             ticket.criteria.iter().filter(|criterion| !is_taken(criterion)).cloned().collect();
         let mut dispatch = self.dispatch(&job.head)?;
-        dispatch.criteria = criteria.iter().map(|criterion| criterion.text.clone()).collect();
+        dispatch.criteria =
+            criteria.iter().map(|criterion| shop.as_written(&criterion.text).to_owned()).collect();
         dispatch.other_slices = job.others.iter().map(|other| other.title.clone()).collect();
         let report = self.consult(&*self.reading_room(&job.head)?, &dispatch)?;
-        let report = self.finished_or(report, Fault::PlanRefused)?;
+        let mut report = self.finished_or(report, Fault::PlanRefused)?;
+        // Quotes are compared with criteria as the journal holds them.
+        for row in report.slices.iter_mut().flat_map(|slice| &mut slice.contract) {
+            row.source = shop.masker.mask(&row.source).into_owned();
+        }
 
         let (prefix, sources) = (&shop.layout.place.prefix, &self.sources());
         let (language, masker, earlier) = (self.language(), &shop.masker, &ticket.blocked_by);

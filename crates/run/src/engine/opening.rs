@@ -1,9 +1,12 @@
 //! The start of a run: takes over from any earlier process, and tries the gates before an agent is paid.
 
+use std::borrow::Cow;
+use std::collections::HashMap;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
+use hayward_store::mask::Masker;
 use hayward_store::{Error, Result};
 
 use super::outside::{Awake, Notifier};
@@ -31,6 +34,7 @@ impl Prepared {
         let made = Workshop::new(&layout, git, opened.settings.clone(), stop);
         let ready = made.and_then(|mut shop| {
             (shop.agents, shop.hayward) = (agents, hayward);
+            shop.unmasked = unmasked(&opened, &shop.masker);
             take_over(&shop, &mut journal)?;
             recall_proofs(&shop)?;
             keep_only_news(&mut opened, &journal.state, &shop);
@@ -97,6 +101,18 @@ pub fn take_over(shop: &Workshop, journal: &mut Journal) -> Result<()> {
     }
     // A word to stop was meant for an earlier process.
     inbox::drain(&shop.layout, |message| Ok(matches!(message, Message::Stop)))
+}
+
+fn unmasked(opened: &Opened, masker: &Masker) -> HashMap<String, String> {
+    let of_tickets = opened.tickets.iter().flat_map(|ticket| {
+        ticket.criteria.iter().map(|criterion| &criterion.text).chain([&ticket.text])
+    });
+    let texts = of_tickets.chain(opened.spec.iter().map(|spec| &spec.text));
+    let pair = |text: &String| match masker.mask(text) {
+        Cow::Owned(masked) => Some((masked, text.clone())),
+        Cow::Borrowed(_) => None,
+    };
+    texts.filter_map(pair).collect()
 }
 
 fn recall_proofs(shop: &Workshop) -> Result<()> {
