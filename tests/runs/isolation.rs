@@ -165,3 +165,19 @@ fn a_wrap_confines_the_agent_and_the_commands_that_run_its_code() {
     project.json(&["verify", "calc"], 0);
     assert!(!outside.exists());
 }
+
+#[test]
+fn a_plain_setting_in_a_copied_file_is_no_secret() {
+    let project = Project::new(&["01"]);
+    project.write(
+        "settings.local",
+        "BASE_URL=http://localhost:3000\nDB=calc_test_01\nSALT=q8Zr2Lw0xT5vB7\n",
+    );
+    project.configure("copy = ['settings.local']");
+    project.script(json!({"implement": [
+        {"sh": format!("{HONEST}; cp settings.local lib/defaults")},
+        {"sh": "grep -v SALT settings.local > lib/defaults"},
+    ]}));
+    project.expect_refusal("gains a secret");
+    project.run(&["--max-attempts", "1"], 0);
+}

@@ -74,7 +74,8 @@ impl Masker {
         for line in text.lines().map(str::trim).filter(|line| !line.starts_with('#')) {
             let (name, value) = line.split_once(['=', ':']).unwrap_or(("", line));
             let value = value.trim_matches([' ', '"', '\'', ',']);
-            if is_secret_name(name) || is_opaque(value) {
+            // An address or a path is long and mixed as a whole, but in none of its parts.
+            if is_secret_name(name) || value.split(['/', ':', '.', '@', '_', '-']).any(is_opaque) {
                 self.add_value(value);
             }
         }
