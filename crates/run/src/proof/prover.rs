@@ -258,7 +258,7 @@ impl<'a> Prover<'a> {
             .and(fs::create_dir_all(&folder))
             .and(fs::write(&unnamed, ""))
             .at(&unnamed)?;
-        let (mut log, mut tally) = (Log::append_to(&unnamed, &shop.masker)?, Tally::default());
+        let (mut log, mut tally) = (Log::append_to(&unnamed, &shop.masker)?, Tally::of(line));
         let timeout = Duration::from_millis(shop.settings.action_timeout_ms);
         let watch = Watch {
             owner: &shop.owner(worktree),

@@ -21,11 +21,17 @@ pub struct Tally {
     unittest_total: u64,
     /// Node counts a file in which no test matched as one passing test.
     node_empty_files: u64,
+    /// With no filter, such a file is a script of plain assertions.
+    node_filters: bool,
 }
 
 impl Tally {
+    pub fn of(command: &str) -> Self {
+        Self { node_filters: filters_node_tests(command), ..Self::default() }
+    }
+
     pub fn no_test_ran(&self) -> bool {
-        self.saw_runner && self.ran <= self.node_empty_files
+        self.saw_runner && self.ran <= if self.node_filters { self.node_empty_files } else { 0 }
     }
 
     pub fn line(&mut self, line: &str) {
@@ -39,6 +45,8 @@ impl Tally {
             std::borrow::Cow::from(line)
         };
         let line = plain.trim().trim_matches(['=', ' ']);
+        // npm and make echo the command that they run.
+        self.node_filters |= filters_node_tests(line);
         if let Some(count) = self.count_in(line) {
             self.saw_runner = true;
             self.ran += count;
@@ -89,6 +97,12 @@ impl Tally {
     }
 }
 
+fn filters_node_tests(text: &str) -> bool {
+    text.split("--test-")
+        .skip(1)
+        .any(|flag| ["name-", "skip-", "only"].iter().any(|it| flag.starts_with(it)))
+}
+
 /// `ok 1 - /path/a.test.js` or `✔ a.test.js (3ms)`, but not a test whose name ends in a file.
 fn is_node_test_file(line: &str) -> bool {
     let name = line.split_once(" - ").map_or(line.trim_start_matches("✔ "), |(_, name)| name);
@@ -130,7 +144,11 @@ mod tests {
             ("==== 2 skipped in 0.01s ====", "1 passed, 2 deselected in 0.01s"),
             ("# tests 1\n# pass 0\n# skipped 1", "ok 1 - reads a.js\n# pass 1"),
             (
-                "ok 1 - /w/test/a.test.js\n# pass 1",
+                "> node --test --test-name-pattern=sub\nok 1 - /w/test/a.test.js\n# pass 1",
+                "ok 1 - /w/test/plain-asserts.test.js\n# pass 1",
+            ),
+            (
+                "node --test --test-only\n✔ test/a.test.js (3ms)\nℹ pass 1",
                 "✔ test/a.test.js (3ms)\n✔ adds (1ms)\nℹ pass 2",
             ),
             ("  0 passing (1ms)", "  4 passing (9ms)"),
