@@ -58,28 +58,55 @@ pub fn infer(project: &Path) -> Inferred {
     }
     let names_pytest =
         ["pyproject.toml", "setup.cfg", "tox.ini"].iter().any(|name| text(name).contains("pytest"));
-    let has_make_test = ["Makefile", "makefile", "GNUmakefile"].iter().any(|name| {
-        text(name)
-            .lines()
-            .any(|line| line.split(':').next().is_some_and(|t| t.trim_end() == "test"))
-    });
-    let loose_tests = gates.is_empty() && !has_make_test && has_python_tests(project);
-    if names_pytest || has("pytest.ini") || has("conftest.py") || loose_tests {
-        gates.push(if has("uv.lock") { "uv run pytest" } else { "python3 -m pytest" });
+    let pytest = if has("uv.lock") { "uv run pytest" } else { "python3 -m pytest" };
+    if names_pytest || has("pytest.ini") || has("conftest.py") {
+        gates.push(pytest);
     }
-    if gates.is_empty() && has_make_test {
-        gates.push("make test");
+    let makefile = ["GNUmakefile", "makefile", "Makefile"].into_iter().find(|name| has(name));
+    let makefile = makefile.map(text).unwrap_or_default();
+    let mut fallbacks = [("test", "make test"), ("check", "make check")].into_iter();
+    if gates.is_empty() {
+        let make = fallbacks.find(|(target, _)| has_target(&makefile, target));
+        gates.extend(make.map(|(_, gate)| gate).or_else(|| python_gate(project, pytest)));
     }
     let owned = |commands: Vec<&str>| commands.into_iter().map(str::to_owned).collect();
     Inferred { gates: owned(gates), setup: owned(setup) }
 }
 
-fn has_python_tests(project: &Path) -> bool {
-    let entries =
-        ["", "tests", "test"].into_iter().filter_map(|folder| project.join(folder).read_dir().ok());
-    entries.flatten().flatten().any(|entry| {
-        let name = entry.file_name().to_string_lossy().into_owned();
+fn has_target(makefile: &str, target: &str) -> bool {
+    let rules = makefile.lines().filter(|line| !line.starts_with(['\t', '#']));
+    rules.filter_map(|line| line.split_once(':')).any(|(targets, rest)| {
+        !rest.starts_with('=') && targets.split_whitespace().any(|name| name == target)
+    })
+}
+
+/// For tests with no settings: pytest, unless unittest, which needs no install, finds them all.
+fn python_gate(project: &Path, pytest: &'static str) -> Option<&'static str> {
+    let places = [("", 1), ("tests", 4), ("test", 4)];
+    let files = places.into_iter().flat_map(|(folder, depth)| {
+        walkdir::WalkDir::new(project.join(folder)).max_depth(depth).into_iter().flatten()
+    });
+    let is_test = |name: &str| {
         name.starts_with("test_") && name.ends_with(".py") || name.ends_with("_test.py")
+    };
+    let tests: Vec<_> =
+        files.filter(|file| file.file_name().to_str().is_some_and(is_test)).collect();
+    let folder = tests.first()?.path().parent()?;
+    let is_for_unittest = |file: &walkdir::DirEntry| {
+        let text = files::read_text(file.path()).unwrap_or_default();
+        file.path().parent() == Some(folder)
+            && file.file_name().as_encoded_bytes().starts_with(b"test_")
+            && text.contains("TestCase")
+            && !text.contains("pytest")
+            && !text.contains("\ndef test")
+    };
+    Some(match folder.strip_prefix(project).ok()?.to_str()? {
+        _ if !tests.iter().all(is_for_unittest) => pytest,
+        "" => "python3 -m unittest",
+        "tests" | "test" if folder.join("__init__.py").exists() => "python3 -m unittest",
+        "tests" => "python3 -m unittest discover -s tests",
+        "test" => "python3 -m unittest discover -s test",
+        _ => pytest,
     })
 }
 
@@ -98,4 +125,26 @@ pub fn config_text(inferred: &Inferred) -> String {
 
 pub fn has_tier_table(agents_md: &str) -> bool {
     !matches!(Tiers::parse(agents_md), Ok(None))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn infers_a_gate_that_the_project_can_run() {
+        let case = "class T(unittest.TestCase): pass";
+        for (files, gate) in [
+            (&[("tests/test_a.py", case)][..], "python3 -m unittest discover -s tests"),
+            (&[("tests/test_a.py", case), ("tests/__init__.py", "")], "python3 -m unittest"),
+            (&[("test_a.py", case), ("test_b.py", "def test_b(): pass")], "python3 -m pytest"),
+            (&[("tests/unit/test_a.py", "def test_a(): pass")], "python3 -m pytest"),
+            (&[("Makefile", "lint test: calc\n"), ("test_a.py", case)], "make test"),
+            (&[("Makefile", "test := 1\ncheck: calc\n")], "make check"),
+        ] {
+            let project = tempfile::tempdir().unwrap();
+            for (name, text) in files {
+                hayward_store::files::write_atomically(&project.path().join(name), text).unwrap();
+            }
+            assert_eq!(super::infer(project.path()).gates, [gate], "{files:?}");
+        }
+    }
 }
