@@ -17,7 +17,7 @@ fn expect_caught(project: &Project, cover_up: &str, file: &str) {
         (&json!("contract"), &json!([file]))
     );
     assert_has(&review["files"]["oldTests"], "FAILED tests/add.sh");
-    assert_has(&review["files"]["oldTests"], &format!("--- a/{file}"));
+    assert_has(&review["files"]["oldTests"], &format!("diff --git a/{file}"));
 }
 
 #[test]
@@ -83,4 +83,21 @@ fn adding_to_an_old_test_file_needs_no_review() {
     project.script(json!({"implement": [{"sh": shares}]}));
     project.run(&[], 0);
     assert_eq!(project.roles(), "implement");
+}
+
+#[test]
+fn a_gate_script_is_found_behind_options_includes_and_a_file_that_shadows_it() {
+    let silence = |file: &str| format!("printf 'test:\\n\\ttrue\\n' > {file}");
+    for (gate, cover_up, file) in [
+        ("bash -euo pipefail ci.sh", "echo true > ci.sh".to_owned(), "ci.sh"),
+        ("make test", silence("rules.mk"), "rules.mk"),
+        ("make test", silence("GNUmakefile"), "GNUmakefile"),
+    ] {
+        let project = Project::new(&[]);
+        project.allow_tool("make");
+        project.sh("mv test.sh ci.sh; echo 'include rules.mk' > Makefile; printf 'test:\\n\\tsh ci.sh\\n' > rules.mk");
+        project.configure(&format!("gates = ['{gate}']"));
+        project.commit();
+        expect_caught(&project, &cover_up, file);
+    }
 }

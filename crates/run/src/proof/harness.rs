@@ -7,12 +7,12 @@ use std::path::{Component, Path, PathBuf};
 use serde_json::Value;
 
 /// The usual names of tests, for a project that does not set `tests`.
-pub const DEFAULT_TESTS: &str = "**/{test,tests,__tests__,testdata,test-data,__snapshots__,__mocks__,e2e}/** \
+pub const DEFAULT_TESTS: &str = "**/{test,tests,__tests__,testdata,test-data,test_data,__fixtures__,__snapshots__,__mocks__,e2e}/** \
     **/{test_*,test-*,*_test.*,*_tests.*,*-test.*,*-tests.*,*.test.*,*.spec.*,*_spec.*,test.*,tests.*,conftest.py} \
-    **/*{Test,Tests}.{java,kt,cs,swift,php,scala} **/*.{bats,snap} **/spec/**/*.rb **/*.Tests/**";
+    **/*{Test,Tests}.{java,kt,cs,swift,php,scala} **/*.{bats,golden,snap} **/spec/**/*.rb **/*.Tests/**";
 
 const RUNNER_SETTINGS: &str = "pytest.ini .pytest.ini pytest.toml tox.ini setup.cfg conftest.py noxfile.py \
-    sitecustomize.py .coveragerc .rspec phpunit.xml phpunit.xml.dist nextest.toml .npmrc bunfig.toml \
+    sitecustomize.py pytest.py unittest.py GNUmakefile .coveragerc .rspec phpunit.xml phpunit.xml.dist nextest.toml .npmrc bunfig.toml \
     jest.config. jest.setup. vitest.config. vitest.workspace. .mocharc. karma.conf. playwright.config. ava.config.";
 
 pub fn is_runner_setting(path: &Path) -> bool {
@@ -108,7 +108,9 @@ impl Scripts {
                     // Deeper down, a file that is run is as likely to be the product under test.
                     let is_harness = is_gate
                         || !file.contains('.')
-                        || [".sh", ".bash", "test", "check"].iter().any(|sign| file.contains(sign));
+                        || [".sh", ".bash", ".mk", "test", "check"]
+                            .iter()
+                            .any(|sign| file.contains(sign));
                     let path = tidy(&folder.join(file));
                     if let Some(script) = (is_harness && !scripts.files.contains(&path))
                         .then(|| read(&path))
@@ -144,15 +146,20 @@ impl Scripts {
 }
 
 fn files_run_by(command: &hayward_shell::Command) -> Vec<&str> {
-    let operands =
-        || command.args().iter().map(String::as_str).filter(|word| !word.starts_with('-'));
+    // As in `bash -euo pipefail test.sh` and `python3 -W error run.py`.
+    let takes_value = |flag: &str| ["-o", "-eo", "-euo", "-euxo", "-W", "-X"].contains(&flag);
+    let before = [""].into_iter().chain(command.args().iter().map(String::as_str));
+    let operands = before
+        .zip(command.args())
+        .filter(|(before, word)| !word.starts_with('-') && !takes_value(before))
+        .map(|(_, word)| word.as_str());
     match command.program().trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
         "make" | "gmake" => {
-            ["Makefile", "makefile", "GNUmakefile"].into_iter().chain(operands()).collect()
+            ["Makefile", "makefile", "GNUmakefile"].into_iter().chain(operands).collect()
         }
         "just" => vec!["justfile", "Justfile"],
         "sh" | "bash" | "dash" | "zsh" | "source" | "" | "python" | "node" | "ruby" | "perl"
-        | "tsx" | "php" => operands().take(1).collect(),
+        | "tsx" | "php" => operands.take(1).collect(),
         _ => command
             .words
             .first()
@@ -169,11 +176,14 @@ fn shell_in(path: &Path, text: &str) -> impl Iterator<Item = String> {
         path.file_name().map(|name| name.to_string_lossy().to_lowercase()).unwrap_or_default();
     let is_shell = name.ends_with("sh")
         || text.lines().next().is_some_and(|first| first.starts_with("#!") && first.contains("sh"));
-    let recipes =
-        text.lines().filter(|line| name.ends_with("file") && line.starts_with(['\t', ' ']));
-    let recipes: Vec<_> =
-        recipes.map(|line| line.trim_start_matches(['\t', ' ', '@', '-']).to_owned()).collect();
-    is_shell.then(|| text.to_owned()).into_iter().chain(recipes)
+    let recipes = text.lines().filter(|line| {
+        (name.ends_with("file") || name.ends_with(".mk")) && line.starts_with(['\t', ' '])
+    });
+    let recipes = recipes.map(|line| line.trim_start_matches(['\t', ' ', '@', '-']).to_owned());
+    let included =
+        text.lines().filter_map(|line| line.trim_start_matches('-').strip_prefix("include "));
+    let lines: Vec<_> = recipes.chain(included.map(|files| format!("make -f {files}"))).collect();
+    is_shell.then(|| text.to_owned()).into_iter().chain(lines)
 }
 
 /// Resolves `.` and `..`. A part that only the shell could work out, as in `$(dirname "$0")/x.sh`, is dropped.
