@@ -181,3 +181,18 @@ fn a_plain_setting_in_a_copied_file_is_no_secret() {
     project.expect_refusal("gains a secret");
     project.run(&["--max-attempts", "1"], 0);
 }
+
+#[test]
+fn the_runs_branch_is_not_moved_under_a_user_who_has_it_checked_out() {
+    for change in [
+        "git commit -q --allow-empty -m Mine",
+        "cd .scratch/calc/issues; sed s/01/02/g 01-feature.md > 02-feature.md",
+    ] {
+        let project = Project::new(&["01"]);
+        project.run(&[], 0);
+        project.sh("git switch -q hayward/calc");
+        project.run(&[], 0);
+        project.sh(change);
+        assert_eq!(project.json(&crate::project::RUN, 1)["error"]["code"], "BRANCH_IN_USE");
+    }
+}

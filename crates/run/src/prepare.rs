@@ -75,7 +75,7 @@ impl Prepared {
                 request.path
             )));
         }
-        check_branch(&layout, &git, &preview, &request.path)?;
+        check_name(&layout, &preview, &request.path)?;
 
         let mut notes = Vec::new();
         if is_new
@@ -112,6 +112,7 @@ impl Prepared {
         };
         let known_notices = preview.notices.len();
         preview.apply(0, &Event::Opened(opened.clone().into()));
+        check_branch(&layout, &git, &preview, is_new)?;
         notes.extend(preview.notices[known_notices..].iter().cloned());
         notes.extend(check_agents(&preview, &agents, place)?);
         Ok(Self {
@@ -217,9 +218,10 @@ fn read_tiers(place: &Place, agents: &BTreeMap<String, AgentConfig>) -> Result<T
     Ok(tiers)
 }
 
-fn check_branch(layout: &Layout, git: &Git, state: &State, path: &str) -> Result<()> {
-    let (name, branch) = (&layout.name, layout.branch_ref());
-    let another_name = "give this run another name with `--name`";
+const ANOTHER_NAME: &str = "give this run another name with `--name`";
+
+fn check_name(layout: &Layout, state: &State, path: &str) -> Result<()> {
+    let name = &layout.name;
     let (earlier, now) = (Path::new(&state.path), Path::new(path));
     if !state.name.is_empty()
         && path != "-"
@@ -231,27 +233,32 @@ fn check_branch(layout: &Layout, git: &Git, state: &State, path: &str) -> Result
             "NAME_TAKEN",
             format!("the run `{name}` is that of {}", state.path),
         )
-        .hint(another_name));
+        .hint(ANOTHER_NAME));
     }
-    let listed =
-        git.text(&["for-each-ref", "--format=%(refname) %(worktreepath)", "refs/heads/hayward"])?;
-    for (other, checked_out_in) in
-        listed.lines().map(|line| line.split_once(' ').unwrap_or((line, "")))
-    {
+    Ok(())
+}
+
+/// `state` is as it will be once the run has opened.
+fn check_branch(layout: &Layout, git: &Git, state: &State, is_new: bool) -> Result<()> {
+    let (branch, format) =
+        (layout.branch_ref(), "--format=%(refname) %(objectname) %(worktreepath)");
+    for line in git.text(&["for-each-ref", format, "refs/heads/hayward"])?.lines() {
+        let (other, rest) = line.split_once(' ').unwrap_or((line, ""));
+        let (commit, checked_out_in) = rest.split_once(' ').unwrap_or((rest, ""));
         let short = other.trim_start_matches("refs/heads/");
         let clashes =
             Path::new(other).starts_with(&branch) || Path::new(&branch).starts_with(other);
-        if clashes && (state.name.is_empty() || other != branch) {
+        if clashes && (is_new || other != branch) {
             return Err(Error::new(
                 "BRANCH_EXISTS",
                 format!("the branch {short} is in the way, and no run's journal accounts for it"),
             )
-            .hint(format!("rename it with `git branch -m {short} NEW`, or {another_name}")));
+            .hint(format!("rename it with `git branch -m {short} NEW`, or {ANOTHER_NAME}")));
         }
         if clashes
             && !checked_out_in.is_empty()
             && !checked_out_in.contains(&layout.id)
-            && !state.is_finished()
+            && !(state.is_finished() && commit == state.head)
         {
             return Err(Error::new(
                 "BRANCH_IN_USE",
