@@ -128,6 +128,7 @@ fn audit_rounds_end_at_max_attempts() {
         each(&run, "phase"),
         json!(["accepted", "accepted", "accepted", "accepted", "resting"])
     );
+    assert_eq!(project.calls("audit")[2]["dispatch"]["attempt"], 3);
 }
 
 #[test]

@@ -43,13 +43,15 @@ impl Doing<'_> {
         let latest = &slice.failures[slice.failures.len().saturating_sub(10)..];
         let failures =
             latest.iter().filter(|failure| !is_judge || failure.fault == Fault::ReviewVoid);
+        let earlier_audits =
+            job.others.iter().filter(|other| other.is_repair && job.task == Task::Audit).count();
         Ok(Dispatch {
             role: job.task.name(),
             run: self.shop.layout.name.clone(),
             slice: of_slice(&slice.id),
             ticket: of_slice(&slice.ticket),
             title: of_slice(&slice.title),
-            attempt: slice.attempt(),
+            attempt: slice.attempt() + earlier_audits as u32,
             base: base.to_owned(),
             route: slice.route(),
             scope: plan.map(|plan| plan.scope.clone()).unwrap_or_default(),
