@@ -106,7 +106,10 @@ impl Journal {
         let record = Record { format: FORMAT, at, then: self.prospect(&event), event };
         let line = serde_json::to_string(&record).at(&self.path)? + "\n";
         self.is_synced = false;
-        self.file.write_all(line.as_bytes()).at(&self.path)?;
+        let whole = self.file.metadata().at(&self.path)?.len();
+        // Half a record would damage the journal for good if a later one followed it.
+        let written = self.file.write_all(line.as_bytes());
+        written.inspect_err(|_| drop(self.file.set_len(whole))).at(&self.path)?;
         Ok(record.event)
     }
 
