@@ -53,6 +53,8 @@ const SECRET_NAMES: &[&str] = &[
 #[derive(Debug, Clone, Default)]
 pub struct Masker {
     values: Vec<String>,
+    /// Masked too, but no ground for refusing anything.
+    guesses: Vec<String>,
 }
 
 impl Masker {
@@ -75,8 +77,10 @@ impl Masker {
             let (name, value) = line.split_once(['=', ':']).unwrap_or(("", line));
             let value = value.trim_matches([' ', '"', '\'', ',']);
             // An address or a path is long and mixed as a whole, but in none of its parts.
-            if is_secret_name(name) || value.split(['/', ':', '.', '@', '_', '-']).any(is_opaque) {
+            if is_secret_name(name) || value.split(['/', ':', '.', '@', '_']).any(is_opaque) {
                 self.add_value(value);
+            } else if is_opaque(value) {
+                self.guesses.push(value.to_owned());
             }
         }
     }
@@ -88,7 +92,11 @@ impl Masker {
     }
 
     pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let known = self.values.iter().flat_map(|value| text.match_indices(value.as_str()));
+        let known = self
+            .values
+            .iter()
+            .chain(&self.guesses)
+            .flat_map(|value| text.match_indices(value.as_str()));
         let mut secrets: Vec<_> = known.map(|(at, value)| at..at + value.len()).collect();
         secrets.extend(tokens(text).chain(private_keys(text)).chain(labelled_values(text)));
         if secrets.is_empty() {
