@@ -143,3 +143,10 @@ fn a_full_disk_or_a_read_only_home_stops_the_run_and_loses_nothing() {
     project.write("../script", script);
     assert_eq!(project.sh("unshare -rm sh -e ../script"), "read-only 1\nfull 1\ndone");
 }
+
+#[test]
+fn a_detached_run_that_can_do_nothing_says_so() {
+    let project = Project::new(&[]);
+    project.ticket("01", "Blocked by: 99");
+    assert_eq!(project.run(&["--detach"], 4)["status"], "blocked");
+}

@@ -5,7 +5,6 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use hayward_run::model::Event;
 use hayward_run::{Layout, journal};
 use hayward_store::{AtPath, Error, Result};
 use serde_json::Value;
@@ -28,24 +27,15 @@ pub fn leave_terminal(context: &Context) -> bool {
 }
 
 /// Returns once the run has begun work, so that a failing gate is still reported here.
-pub fn start(layout: &Layout, piped: Option<&str>) -> Result<Reply> {
+/// `None` if it found nothing that it could do, and has ended.
+pub fn start(layout: &Layout, piped: Option<&str>) -> Result<Option<Reply>> {
     let folder = layout.place.home.ensure("runs")?;
     let (result_path, log) = (
         folder.join(format!("{}.result.json", layout.id)),
         folder.join(format!("{}.log", layout.id)),
     );
-    let openings = || {
-        let mut counts = (0, false);
-        let _ = journal::each_record(layout, |record| {
-            counts = match record.event {
-                Event::Opened(_) => (counts.0 + 1, false),
-                Event::Started { .. } | Event::Closed(_) => (counts.0, true),
-                _ => counts,
-            };
-        });
-        counts
-    };
-    let (before, _) = openings();
+    let actions = || journal::fold(layout).map_or(0, |state| state.actions);
+    let before = actions();
     let program = std::env::current_exe().at("this program")?;
     let mut child = Command::new(&program)
         .arg("--json")
@@ -62,20 +52,20 @@ pub fn start(layout: &Layout, piped: Option<&str>) -> Result<Reply> {
         .map(|mut stdin| stdin.write_all(piped.unwrap_or_default().as_bytes()))
         .transpose()
         .at("stdin")?;
-    while !matches!(openings(), (count, true) if count > before) {
-        if let Some(exit) = child.try_wait().at(&program)? {
-            if exit.code().is_none_or(|code| code == 1 || code == 2 || code > 5) {
-                return Err(failure_in(&fs::read(&result_path).at(&result_path)?));
-            }
-            break;
+    loop {
+        let exit = child.try_wait().at(&program)?;
+        match exit.map(|exit| exit.code()) {
+            None if actions() == before => std::thread::sleep(Duration::from_millis(25)),
+            Some(Some(0 | 4 | 5)) if actions() == before => return Ok(None),
+            None | Some(Some(0 | 4 | 5)) => break,
+            Some(_) => return Err(failure_in(&fs::read(&result_path).at(&result_path)?)),
         }
-        std::thread::sleep(Duration::from_millis(25));
     }
     let name = &layout.name;
     let next = format!(
         "The run goes on in the background: `hayward status {name} --watch`, `hayward stop {name}`."
     );
-    Ok(summary::status(layout, &next)?.with("log", log))
+    Ok(Some(summary::status(layout, &next)?.with("log", log)))
 }
 
 fn failure_in(envelope: &[u8]) -> Error {

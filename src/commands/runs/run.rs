@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 
 use hayward_run::config::Span;
 use hayward_run::model::Status;
-use hayward_run::{Place, Prepared, Request, control, tr};
+use hayward_run::{Place, Prepared, Request, control, journal, tr};
 use hayward_store::{AtPath, Error, Result, files};
 
 use super::progress::Progress;
@@ -72,14 +72,16 @@ impl Args {
             prepared.notes.iter().for_each(|line| note(plain(line)));
             confirm_on_a_terminal(&prepared)?;
         }
-        if detach && !is_detached {
-            return detach::start(&prepared.layout, piped.as_deref());
-        }
-        let (layout, stop) = (prepared.layout.clone(), super::stop_flag()?);
-        let mut progress = Progress::new(&layout, context);
-        let state = prepared.run(&stop, &mut |state, event| progress.show(state, event));
-        drop(progress);
-        let state = state?;
+        let layout = prepared.layout.clone();
+        let state = if detach && !is_detached {
+            match detach::start(&layout, piped.as_deref())? {
+                Some(goes_on) => return Ok(goes_on),
+                None => journal::fold(&layout)?,
+            }
+        } else {
+            let (stop, mut progress) = (super::stop_flag()?, Progress::new(&layout, context));
+            prepared.run(&stop, &mut |state, event| progress.show(state, event))?
+        };
         let reply = summary::final_report(&state, &layout, context)?;
         let again = hayward_run::view::run_command(&state);
         let why = state.ending.as_ref().map_or("", |ending| &ending.message);
