@@ -150,3 +150,13 @@ fn a_detached_run_that_can_do_nothing_says_so() {
     project.ticket("01", "Blocked by: 99");
     assert_eq!(project.run(&["--detach"], 4)["status"], "blocked");
 }
+
+#[test]
+fn a_run_under_nohup_outlives_a_hang_up() {
+    let project = Project::new(&["01"]);
+    let hang_up = format!("kill -HUP $(cat $SHARED/pid); sleep 0.3; {HONEST}");
+    project.script(json!({"implement": [{"sh": hang_up}]}));
+    let pid = project.root.join("pid");
+    project
+        .sh(&format!("trap '' HUP; echo $$ > {}; exec hayward run .scratch/calc", pid.display()));
+}

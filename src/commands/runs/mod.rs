@@ -61,7 +61,9 @@ fn existing_run(context: &Context, name: Option<&str>) -> Result<Layout> {
 /// A flag that Ctrl-C sets, so that work is saved and processes are ended before the exit.
 fn stop_flag() -> Result<Arc<AtomicBool>> {
     let flag = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM, SIGHUP] {
+    // SAFETY: sets a disposition, not a handler, and is put right below before any work starts.
+    let is_under_nohup = unsafe { libc::signal(SIGHUP, libc::SIG_IGN) } == libc::SIG_IGN;
+    for signal in [SIGINT, SIGTERM].into_iter().chain((!is_under_nohup).then_some(SIGHUP)) {
         signal_hook::flag::register(signal, Arc::clone(&flag)).at("the signal handler")?;
     }
     Ok(flag)
