@@ -11,7 +11,10 @@ fn confirm_on_a_terminal(project: &Project) -> Output {
     let on_a_terminal =
         "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))";
     let mut command = project.command("python3");
-    Output::of(command.args(["-c", on_a_terminal, "hayward"]).args(RUN), b"Restore the dump\n")
+    Output::of(
+        command.args(["-c", on_a_terminal, "hayward"]).args(RUN),
+        &b"Restore the dump\n".repeat(2),
+    )
 }
 
 fn asks(question: &str) -> Value {
