@@ -101,3 +101,24 @@ fn a_gate_script_is_found_behind_options_includes_and_a_file_that_shadows_it() {
         expect_caught(&project, &cover_up, file);
     }
 }
+
+#[test]
+fn doctests_are_laid_over_the_base_and_put_back_like_other_tests() {
+    let function = |name: &str, shown: i32, body: &str| {
+        format!(
+            "def {name}(a, b):\n    \"\"\"\n    >>> {name}(3, 2)\n    {shown}\n    \"\"\"\n    return {body}\n"
+        )
+    };
+    let (project, gate) = (Project::new(&[]), "python3 -m doctest lib/calc.py");
+    project.write("lib/calc.py", function("add", 5, "a + b"));
+    project.configure(&format!("gates = ['{gate}']"));
+    project.raw_ticket("01", &format!("Status: ready-for-agent\nRoute: A\nScope: lib/**\n\n## Acceptance criteria\n- [ ] It subtracts\n  Check: `{gate}`\n"));
+    project.commit();
+    let turn = |add: String| json!({"sh": format!("echo '{add}{}' > lib/calc.py", function("sub", 1, "a - b"))});
+    project.script(json!({
+        "implement": [turn(function("add", 6, "a * b")), turn(function("add", 5, "a + b"))],
+        "review": [rejection("01:R1")],
+    }));
+    project.run(&[], 0);
+    assert_eq!(project.roles(), "implement contract implement");
+}

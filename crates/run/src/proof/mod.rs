@@ -1,5 +1,6 @@
 //! Proof: what Hayward runs and reads for itself before it accepts anything.
 
+mod doctests;
 mod harness;
 mod inspect;
 mod overlay;

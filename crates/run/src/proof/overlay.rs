@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use hayward_store::Result;
 
 use super::harness::{self, Scripts};
-use super::rust_tests;
+use super::{doctests, rust_tests};
 use crate::model::Scope;
 use crate::repo::{Change, Content, Entry, Git};
 
@@ -43,17 +43,14 @@ impl Overlays<'_> {
         for change in self.changes {
             if self.tests.contains(&change.path) {
                 overlay.edits.push((change.path.clone(), change.new.clone().into()));
-            } else if let Some((old, new)) =
-                self.rust_sides(change)?.filter(|(old, new)| old.tests != new.tests)
-            {
-                match (&change.old, &change.new) {
-                    (None, _) => overlay.inseparable.push(change.path.clone()),
-                    (_, None) => {}
-                    _ => overlay.edits.push((
-                        change.path.clone(),
-                        Content::Text(rust_tests::join(&old.code, &new.tests)),
-                    )),
+            } else if change.old.is_none() {
+                if self.has_inline_tests(change, &change.new)? {
+                    overlay.inseparable.push(change.path.clone());
                 }
+            } else if change.new.is_some()
+                && let Some(text) = self.with_tests_of(change, &change.old, &change.new)?
+            {
+                overlay.edits.push((change.path.clone(), Content::Text(text)));
             }
         }
         Ok(overlay)
@@ -85,15 +82,11 @@ impl Overlays<'_> {
     }
 
     fn with_old_tests_inside(&self, change: &Change, scripts: &Scripts) -> Result<Option<String>> {
-        if let Some((old, new)) = self.rust_sides(change)? {
-            return Ok((old.tests != new.tests && !old.tests.is_empty())
-                .then(|| rust_tests::join(&new.code, &old.tests)));
-        }
         if !["package.json", "Cargo.toml", "pyproject.toml"]
             .iter()
             .any(|name| change.path.ends_with(name))
         {
-            return Ok(None);
+            return self.with_tests_of(change, &change.new, &change.old);
         }
         Ok(harness::with_old_test_settings(
             &change.path,
@@ -108,24 +101,37 @@ impl Overlays<'_> {
         let mut deleted = Vec::new();
         for change in self.changes.iter().filter(|change| change.new.is_none()) {
             let is_source = !rewrites.contains(&change.path) && !self.tests.contains(&change.path);
-            if is_source && self.rust_sides(change)?.is_some_and(|(old, _)| !old.tests.is_empty()) {
+            if is_source && self.has_inline_tests(change, &change.old)? {
                 deleted.push(change.path.clone());
             }
         }
         Ok(deleted)
     }
 
-    fn rust_sides(
+    /// One side of a source file with the tests inside the other, if that makes a difference.
+    fn with_tests_of(
         &self,
         change: &Change,
-    ) -> Result<Option<(rust_tests::Split, rust_tests::Split)>> {
-        if change.path.extension() != Some(Path::new("rs").as_os_str()) {
+        code: &Option<Entry>,
+        tests: &Option<Entry>,
+    ) -> Result<Option<String>> {
+        let is_rust = is_rust(&change.path);
+        if !is_rust && change.path.extension().is_none_or(|ending| ending != "py") {
             return Ok(None);
         }
-        Ok(Some((
-            rust_tests::split(&self.text(&change.old)?),
-            rust_tests::split(&self.text(&change.new)?),
-        )))
+        let (code, other) = (self.text(code)?, self.text(tests)?);
+        let sides = is_rust.then(|| (rust_tests::split(&code), rust_tests::split(&other)));
+        let inline = sides
+            .filter(|(own, other)| own.tests != other.tests && !other.tests.is_empty())
+            .map(|(own, other)| rust_tests::join(&own.code, &other.tests));
+        let code = inline.as_ref().unwrap_or(&code);
+        let documented = doctests::with_those_of(&change.path, code, &other);
+        // The examples of a deleted file went with what they showed.
+        Ok(documented.filter(|_| change.new.is_some()).or(inline))
+    }
+
+    fn has_inline_tests(&self, change: &Change, side: &Option<Entry>) -> Result<bool> {
+        Ok(is_rust(&change.path) && !rust_tests::split(&self.text(side)?).tests.is_empty())
     }
 
     fn text(&self, side: &Option<Entry>) -> Result<String> {
@@ -133,4 +139,8 @@ impl Overlays<'_> {
             .filter(|entry| entry.is_file())
             .map_or(Ok(String::new()), |entry| self.git.blob(&entry.id))
     }
+}
+
+fn is_rust(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending == "rs")
 }
