@@ -227,3 +227,15 @@ fn a_runner_that_ran_no_test_has_not_passed() {
     )
     .expect_refusal("ran no test");
 }
+
+#[test]
+fn a_link_cannot_bring_in_what_the_commit_lacks() {
+    let linking = |target: &str| {
+        working(&format!(
+            "{HONEST}; cp lib/01 lib/real; mv lib/01 lib/01.local; ln -s {target} lib/01"
+        ))
+    };
+    linking("$PWD/lib/01.local").expect_refusal("not in the commit");
+    linking("../../$(basename $PWD)/lib/01.local").expect_refusal("not in the commit");
+    linking("../lib/real").run(&[], 0);
+}

@@ -1,6 +1,7 @@
 //! Step 1: a candidate changes something, only inside its scope, and adds no marker or secret.
 
 use std::io::{BufRead, BufReader, Read};
+use std::path::Component;
 use std::process::Stdio;
 
 use hayward_store::{AtPath, Result};
@@ -37,6 +38,17 @@ pub fn inspect(
             "Put these files back as they are in {base}, or report a boundary."
         ))));
     }
+    for change in changes {
+        if let Some(target) = link_to_what_is_not_committed(shop, change)? {
+            let file = change.path.display();
+            let message = tr!(
+                language,
+                "{file} links to {target}, which is not in the commit",
+                "{file} 链接到 {target}，而它不在提交中"
+            );
+            return Ok(Some(Failure::new(Fault::OutOfScope, message)));
+        }
+    }
     let args = [
         "-c",
         "core.quotePath=false",
@@ -66,6 +78,23 @@ pub fn inspect(
         ));
     }
     Ok(found)
+}
+
+/// Through a link into a worktree or the user's checkout, files that are in no commit could help.
+fn link_to_what_is_not_committed(shop: &Workshop, change: &Change) -> Result<Option<String>> {
+    let Some(link) = change.new.as_ref().filter(|entry| entry.mode == "120000") else {
+        return Ok(None);
+    };
+    let target = shop.git.blob(&link.id)?;
+    let path = change.path.with_file_name(&target);
+    let depth = path.components().try_fold(0_usize, |depth, part| match part {
+        Component::ParentDir => depth.checked_sub(1),
+        Component::Normal(_) => Some(depth + 1),
+        _ => Some(depth),
+    });
+    let is_on_this_machine =
+        [shop.pool.folder(), &shop.layout.place.project.root].iter().any(|it| path.starts_with(it));
+    Ok((depth.is_none() || is_on_this_machine).then_some(target))
 }
 
 fn scan(shop: &Workshop, mut patch: impl BufRead) -> std::io::Result<Option<Failure>> {
