@@ -119,7 +119,11 @@ impl Overlays<'_> {
         if !is_rust && change.path.extension().is_none_or(|ending| ending != "py") {
             return Ok(None);
         }
-        let (code, other) = (self.text(code)?, self.text(tests)?);
+        let other = self.text(tests)?;
+        if !is_rust && !other.contains(">>> ") {
+            return Ok(None);
+        }
+        let code = self.text(code)?;
         let sides = is_rust.then(|| (rust_tests::split(&code), rust_tests::split(&other)));
         let inline = sides
             .filter(|(own, other)| own.tests != other.tests && !other.tests.is_empty())
