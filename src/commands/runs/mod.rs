@@ -4,6 +4,7 @@ mod answer;
 mod clean;
 mod detach;
 mod land;
+mod logs;
 mod progress;
 mod report;
 mod run;
@@ -26,6 +27,7 @@ use crate::reply::Reply;
 pub enum Command {
     Run(run::Args),
     Status(status::Args),
+    Logs(logs::Args),
     Answer(answer::Args),
     Stop(stop::Args),
     Report(report::Args),
@@ -39,6 +41,7 @@ impl Command {
         match self {
             Self::Run(args) => args.run(context),
             Self::Status(args) => args.run(context),
+            Self::Logs(args) => args.run(context),
             Self::Answer(args) => args.run(context),
             Self::Stop(args) => args.run(context),
             Self::Report(args) => args.run(context),

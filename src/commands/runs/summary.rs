@@ -1,43 +1,45 @@
-//! A run's slices and questions as text, and the final report around them.
+//! A run's slices and questions as a reply, and the final report around them.
 
+use hayward_report::Overview;
+use hayward_report::terminal::{self, Ending};
 use hayward_run::state::State;
-use hayward_run::view::{self, RunView};
-use hayward_run::{Layout, journal, tr};
+use hayward_run::view::{self, History};
+use hayward_run::{Layout, journal};
 use hayward_store::{Result, now_ms};
 
 use crate::context::Context;
-use crate::reply::{Reply, plain};
+use crate::reply::Reply;
 
 pub fn status(layout: &Layout, last_line: &str) -> Result<Reply> {
-    let live = journal::is_live(layout);
-    let run = RunView::new(&journal::fold(layout)?, layout, live, now_ms());
-    Ok(Reply::new(slices(&run) + last_line).with("run", run))
+    let (history, live) = read(layout)?;
+    let overview = overview(&history, layout, live);
+    Ok(Reply::new(terminal::status(&overview, columns(), last_line)).with("run", overview.run))
 }
 
+/// For the end of `run`, whose error line says why an unfinished run ended and how to go on.
 pub fn final_report(state: &State, layout: &Layout, _context: &Context) -> Result<Reply> {
-    let (run, language) = (RunView::new(state, layout, false, now_ms()), state.settings.language);
-    let documents = view::documents(state, layout)?;
-    let mut text = slices(&run);
-    for document in &documents {
-        let standing = match (document.exists, document.tracked) {
-            (false, _) => tr!(language, "none", "无"),
-            (true, false) => tr!(language, "exists, not tracked by git", "存在，未被 git 跟踪"),
-            (true, true) => tr!(language, "exists, tracked by git", "存在，已被 git 跟踪"),
-        };
-        text += &format!("{}: {standing}\n", document.kind);
-    }
-    text += &tr!(language, "Journal: {}", "日志：{}", run.journal.display());
-    Ok(Reply::new(text).with("run", run).with("documents", documents))
+    let overview = Overview::new(state, layout, false, History::read(layout)?.clock(None));
+    report(&overview, layout, Ending::InErrorLine)
 }
 
-fn slices(run: &RunView) -> String {
-    let mut text = String::new();
-    for slice in &run.slices {
-        text += &plain(&format!("{}  {}  {}", slice.id, slice.phase, slice.title));
-        for line in [&slice.question, &slice.answer_with, &slice.failure].into_iter().flatten() {
-            text += &format!("\n    {}", plain(line));
-        }
-        text.push('\n');
-    }
-    run.notices.iter().chain(&run.message).fold(text, |text, line| text + &plain(line) + "\n")
+pub fn report(overview: &Overview, layout: &Layout, ending: Ending) -> Result<Reply> {
+    let documents = view::documents(overview.state, layout)?;
+    let text = terminal::final_report(overview, &documents, columns(), ending);
+    Ok(Reply::new(text).with("run", &overview.run).with("documents", documents))
+}
+
+/// Whether the run is live is asked first, so that one that ends meanwhile never looks killed.
+pub fn read(layout: &Layout) -> Result<(History, bool)> {
+    let live = journal::is_live(layout);
+    Ok((History::read(layout)?, live))
+}
+
+pub fn overview<'a>(history: &'a History, layout: &Layout, live: bool) -> Overview<'a> {
+    Overview::new(&history.state, layout, live, history.clock(live.then(now_ms)))
+}
+
+/// Lines for a pipe or a file are not wrapped.
+fn columns() -> usize {
+    let size = rustix::termios::tcgetwinsize(std::io::stdout()).ok();
+    size.filter(|size| size.ws_col > 0).map_or(1 << 20, |size| usize::from(size.ws_col).min(120))
 }

@@ -2,11 +2,15 @@
 
 mod brief;
 mod documents;
+mod excerpts;
+mod history;
 
 use std::path::PathBuf;
 
 pub use brief::brief;
 pub use documents::{Document, documents};
+pub use excerpts::{Diff, Excerpts, FileDiff};
+pub use history::{Action, History, fresh_failure};
 use serde::Serialize;
 
 use crate::model::{Question, Route, Status, Task, Usage, Wants};
