@@ -194,7 +194,10 @@ mod tests {
             let text = text + "z";
             for written in [escape(&text), code(&text)] {
                 let (mut read, mut tags) = (String::new(), 0);
-                for event in Parser::new_ext(&format!("- {written}"), Options::all()) {
+                for event in Parser::new_ext(
+                    &format!("- {written}"),
+                    Options::all() - Options::ENABLE_SMART_PUNCTUATION,
+                ) {
                     match event {
                         Event::Text(text) | Event::Code(text) => read += &text,
                         _ => tags += 1,

@@ -128,6 +128,7 @@ pub fn document(language: Language, document: &Document) -> String {
 
 pub fn duration(millis: u64) -> String {
     match millis / 1000 {
+        0 if millis < 100 => "<0.1s".to_owned(),
         0 => format!("0.{}s", millis / 100),
         seconds @ ..60 => format!("{seconds}s"),
         seconds @ ..3600 => format!("{}m {:02}s", seconds / 60, seconds % 60),

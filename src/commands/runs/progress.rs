@@ -17,7 +17,8 @@ use crate::reply::note;
 
 const FRAME: Duration = Duration::from_millis(200);
 /// The cursor rests above the board, so this erases it however a resize has rewrapped it.
-const ERASE: &str = "\r\x1b[J";
+/// It steps right first, since tmux keeps a copy of a screen that is erased from its corner.
+const ERASE: &str = "\r \x1b[J\r";
 
 pub struct Progress {
     layout: Layout,

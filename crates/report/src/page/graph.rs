@@ -13,7 +13,7 @@ const WIDTH: usize = 976;
 /// With more slices than this, a node shows only its id.
 const MOST_CARDS: usize = 24;
 const MOST_EDGES: usize = 3_000;
-const TALLEST_COLUMN: usize = 14;
+const TALLEST_COLUMN: usize = 20;
 
 pub struct Graph {
     pub width: usize,

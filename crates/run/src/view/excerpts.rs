@@ -79,7 +79,7 @@ impl<'a> Excerpts<'a> {
 /// No file gets more than a third of the room, so that a lockfile cannot crowd out the code.
 fn read_patch(patch: impl BufRead, room: usize) -> Diff {
     let (mut diff, mut left, mut in_hunks) = (Diff::default(), room, false);
-    let (mut unlisted, mut is_listed) = (FileDiff::default(), true);
+    let (mut unlisted, mut is_listed, mut left_for_file) = (FileDiff::default(), true, 0);
     for line in patch.split(b'\n').map_while(|line| line.ok()) {
         let line = String::from_utf8_lossy(&line);
         if let Some(names) = line.strip_prefix("diff --git ") {
@@ -87,7 +87,7 @@ fn read_patch(patch: impl BufRead, room: usize) -> Diff {
             let path = names[names.ceil_char_boundary(names.len() / 2 + 1)..].to_owned();
             is_listed = diff.changed < MOST_FILES.min(room / 200);
             diff.files.extend(is_listed.then(|| FileDiff { path, ..FileDiff::default() }));
-            (diff.changed, in_hunks) = (diff.changed + 1, false);
+            (diff.changed, in_hunks, left_for_file) = (diff.changed + 1, false, left.min(room / 3));
             continue;
         }
         let file = diff.files.last_mut().filter(|_| is_listed).unwrap_or(&mut unlisted);
@@ -112,9 +112,8 @@ fn read_patch(patch: impl BufRead, room: usize) -> Diff {
         }
         // A short line still costs its markup.
         let cost = line.len() + 24;
-        let fits = cost <= left && file.text.len() + cost <= room / 3;
-        if is_listed && fits && file.lines_left_out == 0 {
-            left -= cost;
+        if is_listed && cost <= left_for_file && file.lines_left_out == 0 {
+            (left, left_for_file) = (left - cost, left_for_file - cost);
             file.text.extend([&*line, "\n"]);
         } else {
             file.lines_left_out += 1;
