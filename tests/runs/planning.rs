@@ -213,3 +213,21 @@ fn agents_get_the_ticket_as_written_though_the_record_masks_it() {
     }
     assert_eq!(project.sh("grep -rl swordfish .scratch/afk-runs || true"), "");
 }
+
+#[test]
+fn what_was_tried_under_one_plan_does_not_count_under_the_next() {
+    let project = Project::new(&[]);
+    let criteria = "## Acceptance criteria\n- [ ] Feature 01 works\n  Check: `sh tests/add.sh`\n";
+    project.raw_ticket(
+        "01",
+        &format!("Status: ready-for-agent\nRoute: A\nScope: lib/**\n\n{criteria}"),
+    );
+    let mut met = planned("01", "B");
+    met["contract"] = json!([{"source": "Feature 01 works", "holds": "sh tests/add.sh"}]);
+    project.script(json!({
+        "implement": [{"sh": "touch lib/01"}, {"report": {"status": "INCOMPLETE", "boundary": "It is there already"}}],
+        "plan": [{"report": {"slices": [met]}}],
+    }));
+    project.run(&[], 0);
+    assert_eq!(project.roles(), "implement implement plan contract");
+}
