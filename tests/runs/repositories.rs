@@ -83,3 +83,16 @@ fn an_agent_that_wrecks_its_worktrees_git_state_loses_no_work() {
     project.script(json!({"implement": [{"sh": format!("{HONEST}; touch $(git rev-parse --git-dir)/index.lock; rm .git")}]}));
     project.run(&["--jobs", "1"], 0);
 }
+
+#[test]
+fn files_in_a_repository_that_the_worker_made_are_its_work() {
+    let project = Project::new(&["01"]);
+    let scaffold = "for app in bare full; do git init -q lib/$app; echo $app > lib/$app/main; done; \
+                    git -C lib/full add -A; git -C lib/full commit -qm Scaffold";
+    project.script(json!({"implement": [{"sh": format!("{HONEST}; {scaffold}")}]}));
+    project.run(&[], 0);
+    assert_eq!(
+        project.delivered("lib/bare/main") + &project.delivered("lib/full/main"),
+        "barefull"
+    );
+}

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use hayward_guard::regenerable::is_regenerable;
 use hayward_store::Result;
 
-use super::{Change, Git, Worktree};
+use super::{Change, Git, Worktree, remove_folder};
 use crate::model::{Scope, Work};
 
 /// Ignored files are saved up to this size in all; past it they are surely output, not work.
@@ -62,9 +62,14 @@ impl Worktree {
         add.push(":(exclude,glob)**/node_modules/**".to_owned());
         add.extend(kept.iter().map(|path| format!(":(exclude,literal){}", path.display())));
         // Exit 1 says that some paths were left out, such as a nested repository with no commit.
-        git.output(&add, b"", 1)?;
+        let left_some_out = !git.output(&add, b"", 1)?.status.success();
         let tree = git.text(&["write-tree"])?;
         let changes = git.changes(base, &tree)?;
+        if (left_some_out || changes.iter().any(is_new_link))
+            && self.dissolve_nested_repositories(&git, &changes, &kept)?
+        {
+            return self.stage(repo, base, scope);
+        }
         let is_litter = |change: &Change| {
             let path = &change.path;
             change.old.is_none()
@@ -82,6 +87,34 @@ impl Worktree {
             0,
         )?;
         Ok((git.text(&["write-tree"])?, work))
+    }
+
+    /// Git takes no file from a repository inside another, such as a scaffolding tool makes, so
+    /// each new one that is no submodule becomes a plain folder. Returns whether there was any.
+    fn dissolve_nested_repositories(
+        &self,
+        git: &Git,
+        changes: &[Change],
+        kept: &[PathBuf],
+    ) -> Result<bool> {
+        let mut nested =
+            git.paths(&["ls-files", "-z", "-o", "--exclude-standard", "--exclude=node_modules"])?;
+        nested.extend(
+            changes.iter().filter(|change| is_new_link(change)).map(|change| change.path.clone()),
+        );
+        nested.retain(|path| {
+            self.root.join(path).join(".git").is_dir()
+                && !kept.iter().any(|kept| path.starts_with(kept))
+        });
+        for path in &nested {
+            remove_folder(&self.root.join(path).join(".git"))?;
+            git.output(
+                &["update-index", "-z", "--force-remove", "--stdin"],
+                &joined([path].into_iter()),
+                0,
+            )?;
+        }
+        Ok(!nested.is_empty())
     }
 
     /// Commits the worktree on `base` and keeps it by the ref `name`, ignored files included.
@@ -142,6 +175,10 @@ impl Worktree {
         });
         Ok(ignored)
     }
+}
+
+fn is_new_link(change: &Change) -> bool {
+    change.old.is_none() && change.new.as_ref().is_some_and(|new| new.mode == "160000")
 }
 
 fn joined<'a>(paths: impl Iterator<Item = &'a PathBuf>) -> Vec<u8> {
