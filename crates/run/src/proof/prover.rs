@@ -231,12 +231,7 @@ impl<'a> Prover<'a> {
                 return Ok(Some(evidence));
             }
         }
-        let git = worktree.git(&shop.git);
-        worktree.kept =
-            git.paths(&["ls-files", "-z", "--others", "--directory", "--no-empty-directory"])?;
-        // Stale bytecode could stand in for a source file that has changed.
-        worktree.kept.retain(|path| !path.ends_with("__pycache__"));
-        git.bytes(&["checkout", "-q", "-f"])?;
+        worktree.keep_what_set_up_made(&shop.git)?;
         worktree.set_up_for = Some(shop.dependencies(worktree)?);
         Ok(None)
     }

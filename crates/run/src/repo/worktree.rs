@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+use hayward_guard::regenerable::is_regenerable;
 use hayward_store::{AtPath, Result, files};
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +19,9 @@ static ADDING: Mutex<()> = Mutex::new(());
 const LEFTOVERS: [&str; 5] =
     ["index.lock", "HEAD.lock", "rebase-merge", "rebase-apply", "sequencer"];
 
+/// In files and folders.
+const SMALL_FOLDER: usize = 20;
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Worktree {
     pub kind: Kind,
@@ -29,6 +33,9 @@ pub struct Worktree {
     pub git_dir: Option<PathBuf>,
     /// Untracked paths that outlive a checkout and enter no commit: what set-up made or was copied.
     pub kept: Vec<PathBuf>,
+    /// Folders that set-up made, which are made again after each checkout.
+    #[serde(default)]
+    made: Vec<PathBuf>,
     /// Identifies the lockfiles for which set-up last ran.
     pub set_up_for: Option<String>,
 }
@@ -38,7 +45,17 @@ impl Worktree {
         let root = pool.join(format!("{kind:?}-{slot}").to_lowercase());
         let (folder, tmp) =
             (root.join(prefix).components().collect(), pool.join(format!("tmp-{slot}")));
-        Self { kind, slot, root, folder, tmp, git_dir: None, kept: Vec::new(), set_up_for: None }
+        Self {
+            kind,
+            slot,
+            root,
+            folder,
+            tmp,
+            git_dir: None,
+            kept: Vec::new(),
+            made: Vec::new(),
+            set_up_for: None,
+        }
     }
 
     pub fn git(&self, repo: &Git) -> Git {
@@ -70,9 +87,34 @@ impl Worktree {
                 return self.check_out(repo, commit);
             }
         }
+        // The commit may have a file in a folder's place, and then its commands will tell.
+        self.made.iter().for_each(|folder| drop(fs::create_dir_all(self.root.join(folder))));
         remove_folder(&self.tmp)?;
         fs::create_dir_all(&self.tmp).at(&self.tmp)?;
         fs::create_dir_all(&self.folder).at(&self.folder)
+    }
+
+    /// A large folder, such as one of packages, is kept whole. Of a small one only the files are,
+    /// so that what a worker adds to it is work, and what a proof adds does not reach the next.
+    pub fn keep_what_set_up_made(&mut self, repo: &Git) -> Result<()> {
+        let git = self.git(repo);
+        (self.kept, self.made) = Default::default();
+        let mut made = git.paths(&["ls-files", "-z", "--others", "--directory"])?;
+        // Stale bytecode could stand in for a source file that has changed.
+        made.retain(|path| !path.ends_with("__pycache__"));
+        for path in made {
+            let walk = walkdir::WalkDir::new(self.root.join(&path)).follow_root_links(false);
+            let inside: Vec<_> = walk.into_iter().flatten().take(SMALL_FOLDER + 1).collect();
+            if inside.len() > SMALL_FOLDER || is_regenerable(&path, true) {
+                self.kept.push(path);
+                continue;
+            }
+            for entry in inside {
+                let list = if entry.file_type().is_dir() { &mut self.made } else { &mut self.kept };
+                list.extend(entry.path().strip_prefix(&self.root).map(Path::to_owned));
+            }
+        }
+        git.bytes(&["checkout", "-q", "-f"]).map(drop)
     }
 
     /// Folders whose tools tell for themselves what is stale, so that keeping them changes no verdict.
