@@ -149,6 +149,8 @@ fn a_detached_run_that_can_do_nothing_says_so() {
     let project = Project::new(&[]);
     project.ticket("01", "Blocked by: 99");
     assert_eq!(project.run(&["--detach"], 4)["status"], "blocked");
+    project.json(&["clean", "calc", "--execute"], 0);
+    assert_eq!(project.sh("ls \"$HAYWARD_HOME/runs\""), "");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use hayward_store::mask::Masker;
-use hayward_store::{Error, Result, files};
+use hayward_store::{AtPath, Error, Result, files};
 use serde::Serialize;
 
 use crate::engine::{off_the_first_thread, take_over};
@@ -162,5 +162,8 @@ pub fn clean(layout: &Layout, plan: &Cleaning) -> Result<()> {
         )?;
     }
     remove_folder(&layout.workshop())?;
+    for file in layout.detached_files().iter().filter(|file| file.exists()) {
+        std::fs::remove_file(file).at(file)?;
+    }
     layout.remove_records()
 }

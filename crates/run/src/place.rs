@@ -158,6 +158,11 @@ impl Layout {
         self.place.home.root().join("runs").join(&self.id)
     }
 
+    /// What a detached run prints: its result, and its log. They outlive a start that fails.
+    pub fn detached_files(&self) -> [PathBuf; 2] {
+        ["result.json", "log"].map(|ending| self.workshop().with_extension(ending))
+    }
+
     pub fn branch_ref(&self) -> String {
         format!("refs/heads/hayward/{}", self.name)
     }

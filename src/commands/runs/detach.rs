@@ -29,11 +29,8 @@ pub fn leave_terminal(context: &Context) -> bool {
 /// Returns once the run has begun work, so that a failing gate is still reported here.
 /// `None` if it found nothing that it could do, and has ended.
 pub fn start(layout: &Layout, piped: Option<&str>) -> Result<Option<Reply>> {
-    let folder = layout.place.home.ensure("runs")?;
-    let (result_path, log) = (
-        folder.join(format!("{}.result.json", layout.id)),
-        folder.join(format!("{}.log", layout.id)),
-    );
+    layout.place.home.ensure("runs")?;
+    let [result_path, log] = layout.detached_files();
     let actions = || journal::fold(layout).map_or(0, |state| state.actions);
     let before = actions();
     let program = std::env::current_exe().at("this program")?;

@@ -12,7 +12,7 @@ pub const DEFAULT_TESTS: &str = "**/{test,tests,__tests__,testdata,test-data,tes
     **/*{Test,Tests}.{java,kt,cs,swift,php,scala} **/*.{bats,golden,snap} **/spec/**/*.rb **/*.Tests/**";
 
 const RUNNER_SETTINGS: &str = "pytest.ini .pytest.ini pytest.toml tox.ini setup.cfg conftest.py noxfile.py \
-    sitecustomize.py pytest.py unittest.py GNUmakefile .coveragerc .rspec phpunit.xml phpunit.xml.dist nextest.toml .npmrc bunfig.toml \
+    sitecustomize.py pytest.py unittest.py GNUmakefile makefile .coveragerc .rspec phpunit.xml phpunit.xml.dist nextest.toml .npmrc bunfig.toml \
     jest.config. jest.setup. vitest.config. vitest.workspace. .mocharc. karma.conf. playwright.config. ava.config.";
 
 pub fn is_runner_setting(path: &Path) -> bool {
