@@ -200,8 +200,9 @@ fn the_runs_branch_is_not_moved_under_a_user_who_has_it_checked_out() {
 #[test]
 fn folders_that_set_up_made_last_and_can_take_a_workers_files() {
     let project = Project::new(&["01"]);
-    project.configure("setup = ['mkdir -p var/run lib/conf; touch lib/conf/made']\ngates = ['ls var/run lib/conf/made']");
-    project.script(json!({"implement": [{"sh": format!("{HONEST}; touch lib/conf/mine")}]}));
+    project.configure("setup = ['mkdir var var/run && mkdir -p lib/conf && touch lib/conf/made']\ngates = ['ls var/run lib/conf/made']");
+    project.script(json!({"implement": [{"sh": format!("{HONEST}; touch lib/conf/mine; echo new > deps.lock")}]}));
+    project.ticket("01", "Scope: **");
     project.run(&["--max-attempts", "1"], 0);
     assert_eq!(project.sh("git ls-tree --name-only hayward/calc:lib/conf"), "mine");
 }

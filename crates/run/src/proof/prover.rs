@@ -206,7 +206,7 @@ impl<'a> Prover<'a> {
         let mut stale = false;
         if !shop.settings.setup.is_empty() {
             stale = worktree.set_up_for != Some(shop.dependencies(worktree)?);
-            if stale && !std::mem::take(&mut worktree.kept).is_empty() {
+            if stale && worktree.forget_set_up() {
                 worktree.check_out(&shop.git, &commit.id)?;
             }
         }
@@ -224,7 +224,6 @@ impl<'a> Prover<'a> {
         if !stale {
             return Ok(None);
         }
-        worktree.set_up_for = None;
         for command in &shop.settings.setup {
             let evidence = self.execute(worktree, commit, Purpose::Setup, command)?;
             if evidence.exit != Some(0) {

@@ -94,11 +94,18 @@ impl Worktree {
         fs::create_dir_all(&self.folder).at(&self.folder)
     }
 
+    /// Lets the next checkout remove what was kept. Returns whether there is any.
+    pub fn forget_set_up(&mut self) -> bool {
+        let has_any = !self.kept.is_empty() || !self.made.is_empty();
+        (self.kept, self.made, self.set_up_for) = Default::default();
+        has_any
+    }
+
     /// A large folder, such as one of packages, is kept whole. Of a small one only the files are,
     /// so that what a worker adds to it is work, and what a proof adds does not reach the next.
     pub fn keep_what_set_up_made(&mut self, repo: &Git) -> Result<()> {
         let git = self.git(repo);
-        (self.kept, self.made) = Default::default();
+        self.forget_set_up();
         let mut made = git.paths(&["ls-files", "-z", "--others", "--directory"])?;
         // Stale bytecode could stand in for a source file that has changed.
         made.retain(|path| !path.ends_with("__pycache__"));
@@ -145,8 +152,7 @@ impl Worktree {
         repo.bytes(&[&args[..], &[self.root.as_os_str(), commit.as_ref()]].concat())?;
         let pointer = files::read_text(&self.root.join(".git"))?;
         self.git_dir = Some(self.root.join(pointer.trim_start_matches("gitdir:").trim()));
-        self.kept.clear();
-        self.set_up_for = None;
+        self.forget_set_up();
         Ok(())
     }
 
