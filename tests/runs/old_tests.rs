@@ -122,3 +122,23 @@ fn doctests_are_laid_over_the_base_and_put_back_like_other_tests() {
     project.run(&[], 0);
     assert_eq!(project.roles(), "implement contract implement");
 }
+
+#[test]
+fn the_test_of_a_holds_row_cannot_be_weakened_though_no_gate_runs_it() {
+    let project = Project::new(&[]);
+    project.configure("gates = ['true']");
+    let rows = "- [ ] New\n  Holds: `sh tests/01.sh`\n- [ ] Old\n  Holds: `sh tests/add.sh`\n";
+    project.raw_ticket(
+        "01",
+        &format!("Status: ready-for-agent\nRoute: A\nScope: **\n\n## Acceptance criteria\n{rows}"),
+    );
+    project.script(json!({
+        "implement": [
+            {"sh": format!("{HONEST}; {BREAK}; echo true > tests/add.sh")},
+            {"sh": "git checkout lib/add.sh tests/add.sh; echo true >> tests/add.sh"},
+        ],
+        "review": [rejection("01:R2")],
+    }));
+    project.run(&[], 0);
+    assert_eq!(project.roles(), "implement contract implement");
+}

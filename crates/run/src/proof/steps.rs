@@ -135,21 +135,17 @@ impl Prover<'_> {
             ("old-tests", &old.tests, !old.tests.is_empty()),
             ("old-scripts", &with_scripts, !old.scripts.is_empty()),
         ];
-        'variants: for (name, edits, _) in variants.into_iter().filter(|(.., is_needed)| *is_needed)
-        {
+        for (name, edits, _) in variants.into_iter().filter(|(.., is_needed)| *is_needed) {
             let mixed = self.mixed(
                 commit,
                 &[&edits[..], &old.added].concat(),
                 name,
                 "The candidate with the base's tests",
             )?;
-            for gate in &shop.settings.gates {
-                let evidence = self.run(&mixed, Purpose::OldTests, None, gate)?;
-                if !evidence.passed {
-                    suspects.extend(with_scripts.iter().map(|(path, _)| path.clone()));
-                    output = Some(evidence.output);
-                    break 'variants;
-                }
+            output = self.first_failure(base, &mixed, plan)?;
+            if output.is_some() {
+                suspects.extend(with_scripts.iter().map(|(path, _)| path.clone()));
+                break;
             }
         }
         let versions = overlays
@@ -163,6 +159,36 @@ impl Prover<'_> {
             rewritten_as,
             output,
         }))
+    }
+
+    /// The output of a gate that fails with the old tests, or of a `holds` row that did hold on the
+    /// base: the gates may not reach the test that it names.
+    fn first_failure(
+        &mut self,
+        base: &Commit,
+        mixed: &Commit,
+        plan: &Plan,
+    ) -> Attempt<Option<String>> {
+        for gate in &self.shop.settings.gates {
+            let evidence = self.run(mixed, Purpose::OldTests, None, gate)?;
+            if !evidence.passed {
+                return Ok(Some(evidence.output));
+            }
+        }
+        for row in &plan.contract {
+            let Proof::Holds(command) = &row.proof else { continue };
+            let evidence = self.run(mixed, Purpose::OldTests, Some(&row.id), command)?;
+            if evidence.passed {
+                continue;
+            }
+            let held = self.run(base, Purpose::OldTests, Some(&row.id), command)?.passed;
+            // A row whose test is new fails on both, which is evidence of nothing.
+            self.evidence.truncate(self.evidence.len() - if held { 1 } else { 2 });
+            if held {
+                return Ok(Some(evidence.output));
+            }
+        }
+        Ok(None)
     }
 
     fn mixed(&self, from: &Commit, edits: &Edits, name: &str, message: &str) -> Attempt<Commit> {
