@@ -91,13 +91,13 @@ fn a_kill_at_any_git_call_loses_nothing_and_accepts_nothing_twice() {
         let (git, calls) = (hayward_testkit::find_tool("git"), project.root.join("git-calls"));
         std::fs::remove_file(project.bin.join("git")).unwrap();
         let wrapper = format!(
-            "#!/bin/sh\necho >> {calls}\n{git} \"$@\"\ncode=$?\n[ $(wc -l < {calls}) = {call} ] && kill -9 $PPID\nexit $code\n",
+            "#!/bin/sh\necho >> {calls}\n{git} \"$@\"\ncode=$?\n[ $(wc -l < {calls}) -ge {call} ] && mkdir {calls}.spent 2>/dev/null && kill -9 $PPID\nexit $code\n",
             git = git.display(),
             calls = calls.display()
         );
         project.write_executable(project.bin.join("git"), &wrapper);
         let was_killed = project.hayward(&RUN).exit == -1;
-        project.write(&calls, "\n".repeat(1_000));
+        std::fs::create_dir_all(calls.with_extension("spent")).unwrap();
         project.run(&[], 0);
         assert_eq!(
             project.sh("git rev-list --count HEAD..hayward/calc"),
