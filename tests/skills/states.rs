@@ -101,3 +101,13 @@ fn a_lock_cannot_make_sync_rewrite_the_projects_own_files() {
     skills(&sandbox, "sync", 1);
     assert_eq!(sandbox.read("src/main.c"), "Work.");
 }
+
+#[test]
+fn a_frozen_skill_is_not_removed_with_the_one_that_holds_it() {
+    let sandbox = sandbox!();
+    sandbox.write(installed("outer"), skill_text("outer", "", ""));
+    sandbox.write(installed("outer/inner"), skill_text("inner", "", ""));
+    skills(&sandbox, "freeze inner", 0);
+    assert_eq!(skills(&sandbox, "rm outer --execute", 1)["error"]["message"], "inner is frozen");
+    assert!(exists(&sandbox, &installed("outer/inner")));
+}

@@ -9,6 +9,7 @@ use crate::change::{Change, Step};
 use crate::inventory::{Known, Presence};
 use crate::lock::{Contract, Entry, Verdict};
 use crate::scan::scan;
+use crate::state::resolved;
 use crate::tree::exists;
 use crate::{Library, Scope, content_hash};
 
@@ -111,11 +112,15 @@ impl<'a> Managed<'a> {
         if *presence == Presence::Quarantined {
             return Ok(paths);
         }
-        if self.known.is_frozen() {
-            return Err(Error::new("SKILL_FROZEN", format!("{key} is frozen"))
-                .hint(format!("run `hayward skills unfreeze {key}` first")));
-        }
         let library = self.change.library;
+        let is_inside = |(_, frozen): &(String, PathBuf)| {
+            !folder.is_symlink() && frozen.starts_with(resolved(folder))
+        };
+        let inner = library.frozen_folders()?.into_iter().find(is_inside).map(|(name, _)| name);
+        if let Some(frozen) = self.known.is_frozen().then(|| key.clone()).or(inner) {
+            return Err(Error::new("SKILL_FROZEN", format!("{frozen} is frozen"))
+                .hint(format!("run `hayward skills unfreeze {frozen}` first")));
+        }
         let links = self.change.links_to(key, folder).into_iter();
         let links =
             links.flat_map(|link| [library.placed(&link, true), link]).chain([folder.clone()]);
