@@ -26,6 +26,7 @@ macro_rules! on_each_host {
 
 mod gates;
 mod guard;
+mod journey;
 mod launch;
 mod rig;
 mod runs;
