@@ -13,6 +13,8 @@ use super::{Finding, Level, Report};
 /// A shorter run of base64 cannot hold a command.
 const SHORTEST: usize = 12;
 const MOST_LAYERS: usize = 3;
+/// Samples such as "Hello World" are shorter.
+const SENTENCE_WORDS: usize = 6;
 
 pub fn scan_file(file: &str, bytes: &[u8], report: &mut Report) {
     let is_wide = bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff");
@@ -87,6 +89,7 @@ fn meaning(c: char) -> Option<Option<char>> {
 }
 
 fn scan_encoded(file: &str, text: &[u8], layer: usize, report: &mut Report) {
+    let mut looks_for_sentence = text::is_prose(file);
     for run in encoded_runs(text) {
         let Some(decoded) = decode(&text[run.clone()]) else { continue };
         let mut inner = Report::default();
@@ -94,18 +97,32 @@ fn scan_encoded(file: &str, text: &[u8], layer: usize, report: &mut Report) {
         if layer < MOST_LAYERS {
             scan_encoded(file, &decoded, layer + 1, &mut inner);
         }
+        let found = |rule, level, message| Finding {
+            rule,
+            kind: "hidden-instructions",
+            level,
+            file: file.to_owned(),
+            line: line_number(text, run.start),
+            message,
+            excerpt: excerpt(&decoded, 0),
+        };
         if !inner.findings.is_empty() || inner.capabilities.contains("installer") {
-            return report.add(Finding {
-                rule: "encoded-hazard",
-                kind: "hidden-instructions",
-                level: Level::Dangerous,
-                file: file.to_owned(),
-                line: line_number(text, run.start),
-                message: "hides a hazard in encoded text",
-                excerpt: excerpt(&decoded, 0),
-            });
+            let message = "hides a hazard in encoded text";
+            return report.add(found("encoded-hazard", Level::Dangerous, message));
+        }
+        if looks_for_sentence && is_sentence(&decoded) {
+            looks_for_sentence = false;
+            let message = "holds a sentence that a model can read and a reviewer cannot";
+            report.add(found("encoded-sentence", Level::Caution, message));
         }
     }
+}
+
+/// Whatever it says: a page of instructions has no honest need to encode one.
+fn is_sentence(text: &[u8]) -> bool {
+    let is_word = |word: &&[u8]| !word.is_empty() && word.iter().all(u8::is_ascii_alphabetic);
+    let words = text.split(u8::is_ascii_whitespace);
+    words.clone().filter(is_word).count() >= SENTENCE_WORDS.max(words.count() / 2)
 }
 
 fn is_digit(byte: &u8) -> bool {

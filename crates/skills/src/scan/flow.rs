@@ -5,30 +5,33 @@ use memchr::memmem;
 
 use super::rule::{Pattern, RULES};
 
-/// Keeps the cost of one finding bounded.
-const MOST_NAMES: usize = 16;
+/// How many statements that use the value are looked at. It bounds the cost of one source.
+const MOST_USES: usize = 12;
 
-/// Whether the value at `source`, on the first line of `text`, goes into `sink`.
+/// Whether the value at `source`, in the first statement of `text`, goes into `sink`.
 pub fn reaches(text: &[u8], source: usize, sink: &Pattern, steps: Option<usize>) -> bool {
-    let mut names: Vec<&[u8]> = Vec::new();
-    for (index, line) in statements(text).enumerate() {
-        let is_first = index == 0;
+    let assigned = |statement| {
+        let names = groups(&RULES.context.assigned, statement).map(|name| name.as_bytes());
+        names.filter(|name| *name != b"/dev/null")
+    };
+    let mut statements = statements(text);
+    let first = statements.next().unwrap_or_default();
+    if groups(sink, first).any(|part| part.range().contains(&source)) {
+        return true;
+    }
+    let mut names: Vec<_> = assigned(first).collect();
+    if names.is_empty() || !sink.regex().is_match(text) {
+        return false;
+    }
+    for _ in 0..MOST_USES {
         let holds_value = |part: &[u8]| names.iter().any(|name| has_word(part, name));
-        if is_first || holds_value(line) {
-            let takes_value = |part: regex::bytes::Match| match is_first {
-                true => part.range().contains(&source),
-                false => holds_value(part.as_bytes()),
-            };
-            if groups(sink, line).any(takes_value) {
-                return true;
-            }
-            names.extend(groups(&RULES.context.assigned, line).map(|name| name.as_bytes()));
-            names.retain(|name| *name != b"/dev/null");
-            names.truncate(steps.unwrap_or(MOST_NAMES));
+        let Some(statement) = statements.find(|statement| holds_value(statement)) else { break };
+        if groups(sink, statement).any(|part| holds_value(part.as_bytes())) {
+            return true;
         }
-        if names.is_empty() {
-            break;
-        }
+        names.extend(assigned(statement));
+        names.dedup();
+        names.truncate(steps.unwrap_or(usize::MAX));
     }
     false
 }

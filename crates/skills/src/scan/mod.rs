@@ -86,7 +86,10 @@ pub(crate) fn scan(tree: &Tree, skill: Option<&Skill>) -> Report {
         let name = item.path.to_string_lossy();
         disguise::scan_file(&name, &item.bytes, &mut report);
     }
-    report.findings.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+    // Where rules of one kind agree on a line, the gravest speaks for them.
+    let place = |found: &Finding| (found.file.clone(), found.line, found.kind);
+    report.findings.sort_by_cached_key(|found| (place(found), found.level != Level::Dangerous));
+    report.findings.dedup_by_key(|found| place(found));
     report
 }
 
