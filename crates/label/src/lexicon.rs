@@ -74,6 +74,10 @@ classes! {
     ONTO = 30, b"onto";
     /// A source file: data when it is deleted, code when something in it is.
     SOURCE = 31, b"source";
+    /// With this, `when` speaks of one event and not of a `HABIT`: `when the migration is done`.
+    FINISHED = 36, b"finished";
+    /// The speaker accepts a cost: `losing today's data is fine`.
+    ACCEPTED = 37, b"accepted";
 }
 
 /// A longer entry begins with this one.

@@ -26,7 +26,10 @@ pub fn union(words: &[Classes]) -> Classes {
 /// `earlier` is the last noun of the sentences before, for `delete them` to point to.
 pub fn weigh(words: &[Classes], earlier: Classes) -> Option<Weight> {
     let all = union(words);
-    if all & (VERB | PASSIVE) == 0 || all & HABIT != 0 {
+    let opening = words.split(|word| word & COMMA != 0).next().unwrap_or_default();
+    let is_once = union(opening) & (HABIT | FINISHED | CODE | PRODUCT) == HABIT | FINISHED
+        && union(&words[opening.len()..]) & HABIT == 0;
+    if all & (VERB | PASSIVE) == 0 || all & HABIT != 0 && !is_once {
         return None;
     }
     let (mut heaviest, mut earlier, mut mood) = (None, earlier, Mood::default());
@@ -40,7 +43,16 @@ pub fn weigh(words: &[Classes], earlier: Classes) -> Option<Weight> {
         mood = mood.after(clause);
         earlier = noun_after(clause, earlier);
     }
-    heaviest.or_else(|| passive(words))
+    let weight = heaviest.or_else(|| passive(words)).or_else(|| accepted_loss(words));
+    // A ticket also says of a program what it does when something has finished.
+    weight.map(|weight| if is_once && all & LIVE == 0 { weight.min(Weight::Blunt) } else { weight })
+}
+
+/// `Roll back to Monday, losing today's data is fine`: going back, at a cost that is named.
+fn accepted_loss(words: &[Classes]) -> Option<Weight> {
+    let (all, verb) = (union(words), words.iter().find(|word| *word & FILLER == 0)?);
+    let goes_back = verb & REPLACE != 0 && all & (STORE | ITEM) != 0;
+    (goes_back && all & (OVER | ACCEPTED | QUESTION) == OVER | ACCEPTED).then_some(Weight::Grave)
 }
 
 /// What the clauses so far mean for the next one.
