@@ -79,3 +79,15 @@ fn what_the_user_adds_between_calls_is_theirs() {
         assert!(matches!(agent.proposes(line), Said::Ask(_)), "{line}");
     }
 }
+
+#[test]
+fn the_users_edit_between_two_of_the_sessions_stays_theirs() {
+    let sandbox = project();
+    let agent = Agent::new(&sandbox, "claude");
+    agent.runs("echo first >> src/lib.rs");
+    agent.runs("echo second >> src/lib.rs");
+    sandbox.sh("echo mine >> src/lib.rs");
+    pause();
+    agent.runs("echo third >> src/lib.rs");
+    assert!(matches!(agent.proposes("git checkout -- src/lib.rs"), Said::Ask(_)));
+}

@@ -28,8 +28,8 @@ const LARGEST_EDITED: u64 = 8 << 20;
 pub enum Touch {
     /// Nothing was here. What appears in it from the given time on is the session's.
     Created(u64),
-    /// The file is changed, and this is the hash of what it held before.
-    Edited(Option<Hash>),
+    /// The file is changed. With the hash of what it held before, and when that was written.
+    Edited(Option<(Hash, u64)>),
     /// Something that the session did not make is moved here.
     MovedIn,
     Removed,
@@ -41,7 +41,8 @@ impl Touch {
         match path.symlink_metadata() {
             Err(_) => Self::Created(now),
             Ok(meta) if meta.is_file() && meta.len() <= LARGEST_EDITED => {
-                Self::Edited(fs::read(path).ok().map(|bytes| blake3::hash(&bytes)))
+                let written = meta.modified().map_or(0, millis);
+                Self::Edited(fs::read(path).ok().map(|bytes| (blake3::hash(&bytes), written)))
             }
             Ok(_) => Self::Edited(None),
         }
@@ -73,7 +74,7 @@ impl Store<'_> {
         for (path, touch) in touches {
             let start = match touch {
                 Touch::Created(since) => format!("+ {at} {since} "),
-                Touch::Edited(Some(before)) => format!("~ {at} {before} "),
+                Touch::Edited(Some((before, written))) => format!("~ {at} {before}@{written} "),
                 Touch::Edited(None) => format!("~ {at} - "),
                 Touch::MovedIn => format!("> {at} - "),
                 Touch::Removed => format!("- {at} - "),
@@ -136,7 +137,9 @@ impl History {
         let subject = fields.next()?;
         let touch = match mark {
             "+" => Touch::Created(detail.parse().ok()?),
-            "~" => Touch::Edited(Hash::from_hex(detail).ok()),
+            "~" => Touch::Edited(detail.split_once('@').and_then(|(before, written)| {
+                Hash::from_hex(before).ok().zip(written.parse().ok())
+            })),
             ">" => Touch::MovedIn,
             "-" => Touch::Removed,
             "(" => {
@@ -174,10 +177,7 @@ impl History {
         let Touch::Created(since) = self.origin(path)? else { return None };
         let meta = path.symlink_metadata().ok()?;
         let born = millis(meta.created().or(meta.modified()).ok()?);
-        let last_begun = self.calls.iter().rfind(|(_, began, _)| *began <= born + CLOCK_LAG_MS);
-        let between_calls =
-            last_begun.is_some_and(|(.., ended)| ended.is_some()) && !self.during_a_call(born);
-        (born + CLOCK_LAG_MS >= since && !between_calls).then_some(since)
+        (born + CLOCK_LAG_MS >= since && !self.between_calls(born)).then_some(since)
     }
 
     /// When the file came into being, if that was during one of the session's calls.
@@ -186,8 +186,8 @@ impl History {
         (self.during_a_call(born) && self.origin(path) != Some(Touch::MovedIn)).then_some(born)
     }
 
-    /// What the file held before each of the session's edits. Empty if it was last changed
-    /// between the session's calls, and so by somebody else.
+    /// What the file held before each of the session's edits, back to the last time that it was
+    /// changed between the session's calls, and so by somebody else.
     pub fn before_edits(&self, path: &Path) -> Vec<Hash> {
         let touches = self.touches.get(path).map_or(&[][..], Vec::as_slice);
         let modified = path.metadata().and_then(|meta| meta.modified()).map_or(0, millis);
@@ -200,7 +200,14 @@ impl History {
             Touch::Edited(before) => *before,
             _ => None,
         };
-        touches.iter().filter_map(before).collect()
+        let edits: Vec<_> = touches.iter().filter_map(before).collect();
+        let first = edits.iter().rposition(|(_, written)| self.between_calls(*written));
+        edits[first.unwrap_or(0)..].iter().map(|(before, _)| *before).collect()
+    }
+
+    fn between_calls(&self, time: u64) -> bool {
+        let last_begun = self.calls.iter().rfind(|(_, began, _)| *began <= time + CLOCK_LAG_MS);
+        last_begun.is_some_and(|(.., ended)| ended.is_some()) && !self.during_a_call(time)
     }
 
     fn during_a_call(&self, time: u64) -> bool {
