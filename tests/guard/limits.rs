@@ -134,3 +134,22 @@ fn a_line_that_loses_nothing_by_its_text_starts_no_git() {
     }
     assert_eq!(verdict(&sandbox, "rm README.md"), "unknown", "a git that fails is no pass");
 }
+
+#[test]
+fn a_long_line_means_the_same_wherever_it_is_cut_into_pieces() {
+    let sandbox = fixture();
+    let (words, filler) = ("rm -rf data\n".repeat(4_000), "echo filler\n".repeat(4_000));
+    for (line, wanted) in [
+        (format!("{filler}cat <<EOF\n{words}EOF\n{filler}"), "safe"),
+        (format!("echo '{words}'\n{filler}"), "safe"),
+        (format!("echo {}\n", words.replace('\n', " \\\n")), "safe"),
+        ("false &&\nrm -rf data\n".repeat(4_000), "safe"),
+        (format!("{}rm notes.txt", filler.replace('\n', "; ")), "destructive"),
+        (format!("echo '{}'", words.replace('\n', "; ")), "safe"),
+        (format!("unused() {{\n{words}}}\n{filler}"), "safe"),
+        (format!("cd data; name=results.csv\n{filler}rm $name\n{filler}"), "destructive"),
+        (format!("{filler}fi\n{filler}rm notes.txt"), "destructive"),
+    ] {
+        assert_eq!(verdict(&sandbox, &line), wanted, "{line:.40}");
+    }
+}

@@ -48,13 +48,18 @@ pub enum Unread {
 
 pub struct Line {
     text: String,
+    /// The first piece. What is after it is read again each time that the line is followed.
     script: syntax::Script,
+    script_end: usize,
     blind: OnceCell<world::Blind>,
 }
 
 impl Line {
     pub fn parse(text: &str) -> Self {
-        Self { text: text.to_owned(), script: parse::script(text), blind: OnceCell::new() }
+        let mut rest = text;
+        let script = parse::piece(&mut rest).unwrap_or_default();
+        let script_end = text.len() - rest.len();
+        Self { text: text.to_owned(), script, script_end, blind: OnceCell::new() }
     }
 
     pub fn text(&self) -> &str {
@@ -73,12 +78,17 @@ impl Line {
 
     /// Follows the line as a shell in `cwd` would, showing each command to `world`.
     pub fn follow(&self, cwd: &str, world: &mut dyn World) {
-        walk::Walk::new(world, cwd).script(&self.script);
+        self.walk(walk::Walk::new(world, cwd));
     }
 
     /// Follows the line as if the program in `parent` had handed it to a shell.
     pub fn follow_from(&self, parent: &Command, world: &mut dyn World) {
-        walk::Walk::below(world, parent).script(&self.script);
+        self.walk(walk::Walk::below(world, parent));
+    }
+
+    fn walk(&self, mut walk: walk::Walk) {
+        walk.script(&self.script);
+        walk.pieces(&self.text[self.script_end..]);
     }
 
     fn blind(&self) -> &world::Blind {

@@ -15,10 +15,41 @@ mod words;
 const PREFIX_LIMIT: usize = 150;
 const FEW_EXPANSIONS: usize = 100;
 
-pub fn script(text: &str) -> Script {
+/// The parser's tree is many times the size of its text, so a longer text is read in pieces.
+const PIECE: usize = 32 << 10;
+/// Put after a piece. It is a statement of its own only if the piece ends between two.
+const PROBE: &str = ":";
+
+/// Takes some statements from the start of the text.
+pub fn piece(rest: &mut &str) -> Option<Script> {
+    let text = Some(std::mem::take(rest)).filter(|text| !text.is_empty())?;
+    let mut least = PIECE;
+    while text.len() <= SIZE_LIMIT
+        && let Some(after) = text.trim_end().as_bytes().get(least..)
+        // On the last line no here-document can be waiting for its body.
+        && let Some(end) = memchr::memchr(b'\n', after).or_else(|| memchr::memchr(b';', after))
+    {
+        let (piece, after) = text.split_at(least + end + 1);
+        if let Ok(script) = guarded(&[piece, PROBE].concat(), true) {
+            *rest = after;
+            return Some(script);
+        }
+        least = piece.len() * 16;
+    }
+    Some(script(text))
+}
+
+fn script(text: &str) -> Script {
     if text.len() > SIZE_LIMIT {
         return vec![Node::Unread(Unread::TooLarge)];
     }
+    guarded(text, false).unwrap_or_else(|why| {
+        std::iter::once(Node::Unread(why)).chain(rough::script(text)).collect()
+    })
+}
+
+fn guarded(text: &str, is_probed: bool) -> Result<Script, Unread> {
+    let strict = |text| strict(text, is_probed);
     // The parser's lexer recurses on each expansion inside another, so many get a stack to match.
     let expansions = text.matches("$(").count() + text.matches("${").count();
     let parsed = if expansions <= FEW_EXPANSIONS {
@@ -27,10 +58,7 @@ pub fn script(text: &str) -> Script {
         let thread = std::thread::Builder::new().stack_size((8 << 20) + expansions * (8 << 10));
         std::thread::scope(|scope| thread.spawn_scoped(scope, || strict(text)).ok()?.join().ok())
     };
-    match parsed.unwrap_or(Err(Unread::TooDeep)) {
-        Ok(script) => script,
-        Err(why) => std::iter::once(Node::Unread(why)).chain(rough::script(text)).collect(),
-    }
+    parsed.unwrap_or(Err(Unread::TooDeep))
 }
 
 /// `time time ...` and `f() g() ...` are the nestings that the parser does not bound by itself.
@@ -54,7 +82,7 @@ fn stacks_prefixes(text: &str) -> bool {
         })
 }
 
-fn strict(text: &str) -> Result<Script, Unread> {
+fn strict(text: &str, is_probed: bool) -> Result<Script, Unread> {
     if stacks_prefixes(text) {
         return Err(Unread::TooDeep);
     }
@@ -75,7 +103,13 @@ fn strict(text: &str) -> Result<Script, Unread> {
     if parsed.is_err() {
         return Err(Unread::Syntax);
     }
-    Ok(Source(text).sequence(&parsed.file.body))
+    let last_start = parsed.file.body.iter().last().map(|last| last.span.start.offset());
+    if is_probed && last_start != Some(text.len() - PROBE.len()) {
+        return Err(Unread::Syntax);
+    }
+    let mut script = Source(text).sequence(&parsed.file.body);
+    script.truncate(script.len() - usize::from(is_probed));
+    Ok(script)
 }
 
 #[derive(Clone, Copy)]
@@ -271,7 +305,15 @@ impl Source<'_> {
                     sides.push(&inner.right);
                     left = &inner.left;
                 }
-                let sides = sides.into_iter().chain([left]).rev().map(|side| self.condition(side));
+                let mut sides =
+                    sides.into_iter().chain([left]).rev().map(|side| self.condition(side));
+                if it.op == ast::ConditionalBinaryOp::And
+                    && !matches!(&*it.left, E::Binary(_))
+                    && let Some(first) = sides.next()
+                {
+                    let rest = sides.map(|side| (Link::And, side));
+                    return Node::Chain(Box::new(first), rest.collect());
+                }
                 Node::Group(sides.chain([Node::Opaque(Vec::new())]).collect())
             }
             E::Parenthesized(it) => self.condition(&it.expr),

@@ -94,7 +94,15 @@ impl<'w> Walk<'w> {
     }
 
     pub fn text(&mut self, text: &str) -> Status {
-        self.spend(text.len() * 4).then(|| self.script(&parse::script(text)))?
+        self.spend(text.len() * 4).then(|| self.pieces(text))?
+    }
+
+    pub fn pieces(&mut self, mut text: &str) -> Status {
+        let mut status = Some(true);
+        while let Some(script) = parse::piece(&mut text) {
+            status = self.script(&script);
+        }
+        status
     }
 
     pub fn script(&mut self, script: &Script) -> Status {

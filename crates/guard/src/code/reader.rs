@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use hayward_shell::{Command, HOLE, unescape};
 
 use super::Language;
-use super::tokens::{Token, tokens};
+use super::tokens::{Mark, Token, tokens};
 use crate::judge::Judge;
 
 const NESTING_LIMIT: usize = 100;
@@ -282,7 +282,7 @@ impl<'a, 'j> Reader<'a, 'j> {
             Token::Sign(_) => Value::unknown(""),
             Token::Text(text, mark) => {
                 self.at += 1;
-                self.interpolate(text, mark)
+                self.interpolate(text, mark.map(Mark::text))
             }
             Token::Shell(line) => {
                 self.at += 1;

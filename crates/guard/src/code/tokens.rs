@@ -6,11 +6,28 @@ use super::Language;
 pub enum Token<'a> {
     Name(&'a str),
     /// As written between its quotes, and the mark that starts a value inside it, if any does.
-    Text(&'a str, Option<&'static str>),
+    Text(&'a str, Option<Mark>),
     /// A shell line in backticks.
     Shell(&'a str),
     /// `\n` stands for the end of a line outside brackets.
     Sign(char),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mark {
+    Brace,
+    Dollar,
+    Hash,
+}
+
+impl Mark {
+    pub fn text(self) -> &'static str {
+        match self {
+            Self::Brace => "{",
+            Self::Dollar => "${",
+            Self::Hash => "#{",
+        }
+    }
 }
 
 pub fn tokens(code: &str, language: Language) -> Vec<Token<'_>> {
@@ -53,11 +70,11 @@ pub fn tokens(code: &str, language: Language) -> Vec<Token<'_>> {
                     (Language::Python, _) => Token::Text(
                         text,
                         matches!(prefix, Some(Token::Name(name)) if name.contains(['f', 'F']))
-                            .then_some("{"),
+                            .then_some(Mark::Brace),
                     ),
-                    (_, '`') if is_script => Token::Text(text, Some("${")),
+                    (_, '`') if is_script => Token::Text(text, Some(Mark::Dollar)),
                     (_, '`') => Token::Shell(text),
-                    (Language::Ruby, '"') => Token::Text(text, Some("#{")),
+                    (Language::Ruby, '"') => Token::Text(text, Some(Mark::Hash)),
                     _ => Token::Text(text, None),
                 });
                 length
