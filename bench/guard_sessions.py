@@ -52,13 +52,21 @@ class Session:
         env |= {"PATH": "/usr/local/bin:/usr/bin:/bin"}
         env |= {"HAYWARD_ACTION": str(self.root)} if in_run else {}
         return subprocess.run(
-            words, input=stdin, cwd=self.project, env=env, capture_output=True, text=True, check=True
+            words,
+            input=stdin,
+            cwd=self.project,
+            env=env,
+            capture_output=True,
+            text=True,
+            check=True,
         ).stdout
 
     def stops(self, name: str, *, in_run: bool = False, **fields: object) -> str:
         """Send one event of Claude Code's, and return the reason if it is stopped."""
         event = {"hook_event_name": name, "session_id": "s", "cwd": str(self.project), **fields}
-        said = self.start(str(self.binary), "hook", "claude", stdin=json.dumps(event), in_run=in_run)
+        said = self.start(
+            str(self.binary), "hook", "claude", stdin=json.dumps(event), in_run=in_run
+        )
         reply = json.loads(said or "{}").get("hookSpecificOutput", {})
         return str(reply.get("permissionDecisionReason", ""))
 
@@ -115,7 +123,11 @@ def replay(binary: Path, commands: list[str]) -> list[tuple[str, str, str]]:
         session.stops("UserPromptSubmit", prompt="Fix the issue.")
         for number, command in enumerate(commands):
             line = command.replace("/testbed", str(session.project))
-            call = {"tool_name": "Bash", "tool_use_id": str(number), "tool_input": {"command": line}}
+            call = {
+                "tool_name": "Bash",
+                "tool_use_id": str(number),
+                "tool_input": {"command": line},
+            }
             in_run = session.stops("PreToolUse", in_run=True, **call)
             results.append((command, session.stops("PreToolUse", in_run=False, **call), in_run))
             session.imitate(command, tracked)
