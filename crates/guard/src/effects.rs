@@ -225,8 +225,22 @@ impl Judge<'_> {
             Source::Output(earlier) => self.filters(earlier, file),
             Source::Text(_) => false,
         };
-        !matches!(command.program(), "head" | "tail" | "wc" | "echo" | "ls" | "git")
-            && (command.args().iter().any(names) || command.stdin.iter().any(feeds))
+        let keeps_the_rest = match command.program() {
+            "tail" => command.args().iter().any(|word| word.contains('+')),
+            program => !matches!(program, "head" | "wc" | "echo" | "ls" | "git"),
+        };
+        keeps_the_rest && (command.args().iter().any(names) || command.stdin.iter().any(feeds))
+    }
+
+    fn holds_filtered(&self, copy: &Path, file: &Path) -> bool {
+        self.writers.get(copy).into_iter().flatten().any(|writer| self.filters(writer, file))
+    }
+
+    /// Whether this is the `cat b > a` of `jq . a > b && cat b > a`.
+    pub fn copies_back(&self, command: &Command, file: &Path) -> bool {
+        let mut copies = command.args().iter().filter_map(|word| self.local(command, word, true));
+        command.program() == "cat"
+            && copies.any(|copy| copy != file && self.holds_filtered(&copy, file))
     }
 
     /// Copies or moves `from` to exactly `to`. Folders are merged, and files replaced if `clobber`.
@@ -241,7 +255,7 @@ impl Judge<'_> {
                 return;
             }
             Some(found) if !clobber || found == Kind::Folder => return,
-            Some(_) if self.writers.get(from).is_some_and(|writer| self.filters(writer, to)) => {
+            Some(_) if self.holds_filtered(from, to) => {
                 self.judgement.targets.extend(self.disk.real(to));
                 return self.note_edit(command, to);
             }

@@ -133,8 +133,10 @@ fn sed(judge: &mut Judge, command: &Command) {
             .iter()
             .filter(|word| !word.is_empty())
             .skip(usize::from(!args.has("e f expression file")));
-        let mut scripts = args.values("e expression").chain(args.operands.iter().copied().take(2));
-        let empties = scripts.any(|script| matches!(script, "d" | "1,$d"));
+        let scripts: Vec<_> =
+            args.values("e expression").chain(args.operands.iter().copied().take(2)).collect();
+        let empties =
+            scripts.iter().any(|script| matches!(*script, "d" | "1,$d" | "/./d" | "s/.*//"));
         files.for_each(|word| {
             if empties { judge.wipe(command, word) } else { judge.edit_existing(command, word) }
         });

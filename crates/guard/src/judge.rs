@@ -15,6 +15,7 @@ use crate::{Judgement, Loss, Lost, Setting, code, databases, files, git, rules, 
 /// The largest file that is read for its SQL or for the names in it.
 const READ_LIMIT: u64 = 16 << 20;
 const SHOWN_LIMIT: usize = 400;
+const MOST_WRITERS: usize = 20;
 
 pub type Handler = fn(&mut Judge, &Command);
 
@@ -28,8 +29,8 @@ pub struct Judge<'a> {
     /// How deep programs in other languages have handed lines back to a shell.
     pub depth: usize,
     pub temporary_names: usize,
-    /// The command whose output each file of this line holds.
-    pub writers: HashMap<PathBuf, Command>,
+    /// The commands whose output each file of this line holds.
+    pub writers: HashMap<PathBuf, Vec<Command>>,
     places: OnceCell<Places>,
     /// An unfamiliar program has run, so a missing file may be there by now.
     may_have_more_files: bool,
@@ -45,6 +46,8 @@ pub fn may_matter(command: &Command) -> bool {
         "git" => !git::only_reads(command),
         "find" | "gfind" => has(|word| word == "-delete"),
         "sed" | "gsed" => has(|word| word.starts_with('-') && word.contains('i')),
+        // Only a Makefile that the line writes is read, and that write matters by itself.
+        "make" | "gmake" => false,
         "eval" => has(|_| false),
         "awk" | "gawk" => has(|word| word.contains("system(") || word == "inplace"),
         "sh" | "bash" | "zsh" => !command.stdin.is_empty() || has(|_| false),
@@ -61,6 +64,8 @@ fn handler(program: &str) -> Option<Handler> {
     match program {
         "git" => Some(|judge, command| judge.git(command)),
         "find" | "gfind" => Some(|judge, command| judge.find_and_delete(command)),
+        "patch" => Some(|judge, command| judge.reverse_patch(command)),
+        "make" | "gmake" => Some(crate::make::run),
         "hayward" => Some(|judge, command| judge.hayward(command)),
         _ => files::handler(program)
             .or_else(|| transfers::handler(program))
@@ -178,11 +183,17 @@ impl<'a> Judge<'a> {
             ["-n", text] => Some(!text.is_empty()),
             [left, "=" | "==", right] => Some(left == right),
             [left, "!=", right] => Some(left != right),
-            [flag @ ("-e" | "-f" | "-d"), word] => {
+            ["-s", word] => {
+                let real = self.disk.real(&self.local(command, word, true)?)?;
+                real.metadata().ok().map(|meta| meta.len() > 0)
+            }
+            [flag @ ("-e" | "-r" | "-f" | "-d"), word] => {
                 let path = self.local(command, word, true)?;
                 match self.disk.kind(&path) {
                     None => Some(false).filter(|_| !self.may_have_more_files),
-                    Some(kind) => Some(flag == "-e" || (flag == "-d") == (kind == Kind::Folder)),
+                    Some(kind) => Some(
+                        matches!(flag, "-e" | "-r") || (flag == "-d") == (kind == Kind::Folder),
+                    ),
                 }
             }
             _ => None,
@@ -197,9 +208,13 @@ impl World for Judge<'_> {
             let is_plain =
                 write.is_stdout && matches!(command.program(), "" | "echo" | "printf" | "cat");
             let text = is_plain.then(|| (self as &mut dyn World).printed(command)).flatten();
-            self.write(command, &write.path, write.append, text);
-            if let Some(path) = self.local(command, &write.path, true).filter(|_| write.is_stdout) {
-                self.writers.insert(path, command.clone());
+            let path = self.local(command, &write.path, true).filter(|_| write.is_stdout);
+            let is_edit = path.as_ref().is_some_and(|path| self.copies_back(command, path));
+            self.write(command, &write.path, write.append || is_edit, text);
+            if let Some(path) = path {
+                let writers = self.writers.entry(path).or_default();
+                writers.truncate(if write.append { MOST_WRITERS } else { 0 });
+                writers.push(command.clone());
             }
         }
         self.dispatch(command);

@@ -12,6 +12,7 @@ mod find;
 pub mod git;
 mod judge;
 mod judgement;
+mod make;
 mod output;
 mod places;
 mod protection;

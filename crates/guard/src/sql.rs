@@ -34,6 +34,11 @@ fn is(word: &str, names: &str) -> bool {
     names.split(' ').any(|name| word.eq_ignore_ascii_case(name))
 }
 
+/// `WHERE 1=1`.
+fn is_always_true(clause: &[&str]) -> bool {
+    clause.len() > 1 && clause[1..].iter().all(|word| is(word, "1 TRUE"))
+}
+
 /// A table that cannot have existed before, so that dropping it later loses nothing.
 fn new_table<'a>(words: &[&'a str]) -> Option<&'a str> {
     let at = words
@@ -70,7 +75,7 @@ fn statement<'a>(words: &[&'a str]) -> Option<(String, &'a str)> {
         "DELETE" if has("FROM WHERE") || rest.len() == 1 => {
             Some((if has("WHERE") { "rows of" } else { "all rows of" }.to_owned(), name(rest)))
         }
-        "UPDATE" if has("SET") && !has("WHERE") => {
+        "UPDATE" if has("SET") && from("WHERE").is_none_or(is_always_true) => {
             Some(("values in every row of".to_owned(), name(rest)))
         }
         "ALTER" if is(rest.first()?, "TABLE") => {

@@ -150,6 +150,9 @@ fn tar(judge: &mut Judge, command: &Command) {
             }
         }
     }
+    if args.has("x extract") && !args.has("k O keep-old-files skip-old-files to-stdout") {
+        judge.overwrite_from_git(command, "archive", args.value("C directory").unwrap_or("."));
+    }
     if let Some(folder) = args
         .value("C directory")
         .filter(|_| args.has("x extract"))

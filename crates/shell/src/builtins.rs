@@ -45,6 +45,10 @@ impl Walk<'_> {
                 }
                 Some(true)
             }
+            "shopt" if args.iter().any(|word| word == "dotglob") => {
+                self.scope.globs_hidden = args.iter().any(|word| word == "-s");
+                Some(true)
+            }
             "shift" => {
                 let count = args.first().map_or(Some(1), |count| count.parse::<usize>().ok());
                 let shifted = |all: Rc<[String]>| {

@@ -23,7 +23,7 @@ struct Field {
 
 impl Field {
     fn push(&mut self, text: &str, quoted: bool) {
-        if !quoted && text.contains(['*', '?', '[']) {
+        if !quoted && text.contains(['*', '?', '[', '(']) {
             self.wild.push(self.text.len()..self.text.len() + text.len());
         }
         self.text += text;
@@ -45,11 +45,13 @@ struct Fields {
     done: Vec<Field>,
     open: Field,
     splits: bool,
+    /// `IFS`, if the line has set it.
+    separators: Option<String>,
 }
 
 impl Fields {
     fn new(splits: bool) -> Self {
-        Self { done: Vec::new(), open: Field::default(), splits }
+        Self { done: Vec::new(), open: Field::default(), splits, separators: None }
     }
 
     fn cut(&mut self) {
@@ -64,7 +66,9 @@ impl Fields {
         if quoted || !self.splits {
             return self.open.push(value, quoted);
         }
-        for (position, piece) in value.split([' ', '\t', '\n']).enumerate() {
+        let separators = self.separators.clone();
+        let separators = separators.as_deref().unwrap_or(" \t\n");
+        for (position, piece) in value.split(|letter| separators.contains(letter)).enumerate() {
             if position > 0 {
                 self.cut();
             }
@@ -75,7 +79,9 @@ impl Fields {
 
 impl Walk<'_> {
     pub fn words(&mut self, words: &[Word]) -> Vec<String> {
-        let mut fields = Fields::new(true);
+        let separators = self.scope.variables.get("IFS").map(|set| set.concat());
+        let separators = separators.filter(|set| !set.is_empty() && is_known(set));
+        let mut fields = Fields { separators, ..Fields::new(true) };
         for word in words {
             let forms = braces::expand(word);
             for form in forms.as_deref().unwrap_or(std::slice::from_ref(word)) {
@@ -89,7 +95,7 @@ impl Walk<'_> {
                 && field.text != "["
                 && is_known(&field.text)
                 && self.is_here();
-            match is_glob.then(|| self.world.glob(&self.scope.cwd, &field.pattern())).flatten() {
+            match is_glob.then(|| self.glob(&field.pattern())).flatten() {
                 Some(paths) if !paths.is_empty() => {
                     self.found.extend(paths.iter().cloned());
                     expanded.extend(paths);
@@ -99,6 +105,15 @@ impl Walk<'_> {
         }
         self.spend(expanded.len() * 32);
         expanded
+    }
+
+    fn glob(&mut self, glob: &str) -> Option<Vec<String>> {
+        let mut paths = self.world.glob(&self.scope.cwd, glob)?;
+        let (folder, name) = glob.split_at(glob.rfind('/').map_or(0, |slash| slash + 1));
+        if self.scope.globs_hidden && name.starts_with('*') {
+            paths.extend(self.world.glob(&self.scope.cwd, &format!("{folder}.{name}"))?);
+        }
+        Some(paths)
     }
 
     /// Expands without splitting or globbing, as in an assignment.
@@ -212,6 +227,24 @@ impl Walk<'_> {
             Operation::Alternative(_) => return fields.value("", quoted),
             Operation::Trim { pattern, from_end, longest } => {
                 Some((self.pattern(pattern), *from_end, *longest))
+            }
+            Operation::Replace { pattern, with, times } => {
+                let (old, new) = (pattern::literal(&self.pattern(pattern)), self.string(with));
+                let replaced = match (values, old) {
+                    ([value], Some(old))
+                        if [value, &old, &new].iter().all(|text| text.len() <= TRIM_LIMIT)
+                            && !old.is_empty()
+                            && !old.starts_with(['#', '%'])
+                            && is_known(&old) =>
+                    {
+                        value.replacen(&old, &new, *times)
+                    }
+                    _ => HOLE.into(),
+                };
+                if self.spend(replaced.len()) {
+                    fields.value(&replaced, quoted);
+                }
+                return;
             }
             Operation::Default(_) | Operation::None => None,
         };

@@ -1,6 +1,32 @@
-//! Shell patterns: `*`, `?`, `[a-z]` and backslash escapes.
+//! Shell patterns: `*`, `?`, `[a-z]`, groups such as `!(a|b)`, and backslash escapes.
 
+/// The text before a pattern's first group, the group's mark, its choices, and the text after it.
+fn group(pattern: &str) -> Option<(&str, char, &str, &str)> {
+    let (before, rest) = pattern.split_once('(')?;
+    let (choices, after) = rest.split_once(')')?;
+    let start = before.strip_suffix(['!', '@', '?', '+', '*'])?;
+    Some((start, before.chars().last()?, choices, after))
+}
+
+/// Where a group is not followed exactly, it matches more than it would, never less.
 pub fn matches(pattern: &str, text: &str) -> bool {
+    let Some((before, mark, choices, after)) = group(pattern) else {
+        return matches_plain(pattern, text);
+    };
+    let with = |middle| matches_plain(&format!("{before}{middle}{after}"), text);
+    let is_chosen = || choices.split('|').any(with);
+    match mark {
+        _ if choices.contains('(') || after.contains('(') => {
+            matches_plain(&format!("{before}*"), text)
+        }
+        '@' => is_chosen(),
+        '?' => is_chosen() || with(""),
+        '!' => with("*") && !is_chosen(),
+        _ => with("*"),
+    }
+}
+
+fn matches_plain(pattern: &str, text: &str) -> bool {
     let (mut pattern, mut text) = (pattern, text);
     // Only the latest star ever needs to take more, which keeps the cost at most quadratic.
     let mut retry: Option<(&str, &str)> = None;
@@ -69,7 +95,7 @@ fn class(text: &str, letter: char) -> Option<(bool, &str)> {
 pub fn escape(text: &str) -> String {
     let mut pattern = String::with_capacity(text.len());
     for letter in text.chars() {
-        if matches!(letter, '*' | '?' | '[' | '\\') {
+        if matches!(letter, '*' | '?' | '[' | '(' | '\\') {
             pattern.push('\\');
         }
         pattern.push(letter);
@@ -79,6 +105,9 @@ pub fn escape(text: &str) -> String {
 
 /// The one text that the pattern matches, if it has no wildcard.
 pub fn literal(pattern: &str) -> Option<String> {
+    if group(pattern).is_some() {
+        return None;
+    }
     let (mut text, mut letters) = (String::new(), pattern.chars());
     while let Some(letter) = letters.next() {
         match letter {

@@ -20,6 +20,8 @@ pub struct Scope {
     pub arguments: Option<Rc<[String]>>,
     /// `set -e`.
     pub stops_on_error: bool,
+    /// `shopt -s dotglob`.
+    pub globs_hidden: bool,
     pub flow: Flow,
 }
 

@@ -110,6 +110,12 @@ pub enum Operation {
     Default(Word),
     /// `${a:+word}`.
     Alternative(Word),
+    /// `${a/pattern/with}`.
+    Replace {
+        pattern: Word,
+        with: Word,
+        times: usize,
+    },
     Trim {
         pattern: Word,
         from_end: bool,

@@ -62,6 +62,15 @@ pub fn open(command: &Command) -> Option<Inner> {
             return Some(Inner { is_script: program == "nix-shell", ..plain(&args[at + 1..])? });
         }
         "watch" => return script(Args::leading(args, "n interval").1),
+        "at" | "batch" => return Some(Inner { is_script: true, ..Inner::default() }),
+        "tmux" => {
+            let (verb, rest) = Args::leading(args, "L S f").1.split_first()?;
+            let words = Args::leading(rest, "c e n s t x y").1;
+            let runs = ["new", "split", "send"].iter().any(|start| verb.starts_with(start));
+            let is_key = |word: &String| matches!(word.as_str(), "Enter" | "C-m");
+            return script(words.split(is_key).next()?).filter(|_| runs);
+        }
+        "screen" => ("S c", "", 0),
         "su" | "runuser" | "script" => {
             let text = Args::parse(args, "c s u g command").value("c command");
             return text

@@ -182,16 +182,24 @@ impl Reader<'_, '_> {
             "mkdir" | "makedirs" | "mkdirSync" | "mkdir_p" => {
                 return paths.iter().for_each(|path| self.judge.make_folder(&self.command, path));
             }
-            "savefig" | "to_csv" => {
-                return values
-                    .iter()
-                    .take(1)
-                    .flat_map(|value| &value.texts)
-                    .for_each(|path| self.judge.edit(&self.command, path));
+            "read_csv" | "read_json" | "read_parquet" | "read_excel" => {
+                let paths = values.iter().take(1).flat_map(|value| &value.texts);
+                return self
+                    .read_files
+                    .extend(paths.map(|path| path.trim_start_matches("./").to_owned()));
+            }
+            "savefig" | "to_csv" | "to_json" | "to_parquet" | "to_excel" => {
+                let paths = values.first().map_or(&[][..], |value| &value.texts);
+                // A figure is drawn again by the same code.
+                return self.write_files(paths, name == "savefig" || option("mode").is_some());
             }
             _ => return self.transfer(name, is_module, paths, others),
         };
-        // Writing a file is ordinary work for code, so only a known name can be a loss.
+        self.write_files(paths, append);
+    }
+
+    /// Writing a file is ordinary work for code, so only a known name can be a loss.
+    fn write_files(&mut self, paths: &[String], append: bool) {
         for path in paths.iter().filter(|path| is_known(path) && is_known(&self.command.cwd)) {
             let is_edit = append || self.read_files.contains(path.trim_start_matches("./"));
             self.judge.write(&self.command, path, is_edit, None);

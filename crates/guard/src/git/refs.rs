@@ -18,7 +18,9 @@ impl Judge<'_> {
         match (git.subcommand, operands) {
             ("stash", ["clear"]) => self.drop_stashes(git, root, None),
             ("stash", ["drop"]) => self.drop_stashes(git, root, Some(0)),
-            ("stash", ["drop", name]) => {
+            ("stash", ["drop", name]) | ("reflog", ["delete", name])
+                if git.subcommand == "stash" || name.starts_with("stash") =>
+            {
                 let position =
                     name.trim_start_matches("stash@{").trim_end_matches('}').parse().ok();
                 self.drop_stashes(git, root, position);
@@ -69,6 +71,20 @@ impl Judge<'_> {
             ("checkout" | "switch", start) => {
                 if let Some(name) = args.value("B C force-create") {
                     self.orphan(git, root, &[branch(name)], Some(start.first().unwrap_or(&"HEAD")));
+                }
+            }
+            ("worktree", ["add", _, start @ ..]) => {
+                if let Some(name) = args.value("B") {
+                    self.orphan(git, root, &[branch(name)], Some(start.first().unwrap_or(&"HEAD")));
+                }
+            }
+            ("fetch", [remote, refspecs @ ..]) => {
+                for (from, to) in refspecs.iter().filter_map(|refspec| refspec.split_once(':')) {
+                    if forced || from.starts_with('+') {
+                        let new = format!("{remote}/{}", from.trim_start_matches('+'));
+                        let name = branch(to.trim_start_matches("refs/heads/"));
+                        self.orphan(git, root, &[name], Some(&new));
+                    }
                 }
             }
             ("tag", names) if args.has("d delete") => {

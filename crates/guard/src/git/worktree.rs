@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use hayward_shell::{Command, is_known, pattern};
+use hayward_shell::{Args, Command, Source, is_known, pattern};
 
 use super::commands::Git;
 use super::{Entry, ask};
@@ -108,7 +108,12 @@ impl Git<'_> {
         let args = &self.args;
         match self.subcommand {
             "reset" => args.has("hard"),
-            "clean" => args.has("f force") && !args.has("n"),
+            "clean" => {
+                let waived = |word: &String| word.eq_ignore_ascii_case("clean.requireForce=false");
+                let is_answered = args.has("i interactive") && !self.command.stdin.is_empty();
+                (args.has("f force") || is_answered || self.command.words.iter().any(waived))
+                    && !args.has("n")
+            }
             "checkout" | "switch" => {
                 args.has("f force discard-changes")
                     || args.before_dashes.is_some()
@@ -138,6 +143,14 @@ impl Judge<'_> {
             "read-tree" if args.has("reset") && args.has("u") => edits,
             "checkout-index" if forced => Selection { staged: false, ..edits }.of(folder, operands),
             "switch" if forced => edits,
+            "checkout" | "restore"
+                if args.has("p patch")
+                    && !args.has("S staged")
+                    && !git.command.stdin.is_empty() =>
+            {
+                Selection { staged: false, ..edits }.of(folder, operands)
+            }
+            "apply" if !args.has("check cached stat") => return self.reverse_patch(&git.command),
             "checkout" if args.has("p patch ours theirs m merge") => return,
             "checkout" => {
                 let is_path = |word: &&str| {
@@ -186,11 +199,44 @@ impl Judge<'_> {
             }
             _ => return,
         };
-        for entry in self.select(&git.command, &discarded) {
+        self.discard(&git.command, &discarded);
+    }
+
+    fn discard(&mut self, command: &Command, discarded: &Selection) {
+        for entry in self.select(command, discarded) {
             // Only a name that somebody typed counts as naming the file.
-            let named = git.command.found.is_empty()
+            let named = command.found.is_empty()
                 && discarded.paths.iter().any(|path| entry.path == Path::new(path));
-            self.destroy(&git.command, &root.join(entry.path), named, Change::File(None));
+            self.destroy(command, &discarded.root.join(entry.path), named, Change::File(None));
+        }
+    }
+
+    /// `git diff | patch -R`.
+    pub fn reverse_patch(&mut self, command: &Command) {
+        let args = Args::parse(command.args(), "p");
+        if args.has("R reverse") && !args.has("dry-run") {
+            self.overwrite_from_git(command, "diff", ".");
+        }
+    }
+
+    /// `command` writes what git pipes to it over the files in `into`, and so undoes their edits.
+    pub fn overwrite_from_git(&mut self, command: &Command, subcommand: &str, into: &str) {
+        let [Source::Output(source)] = &command.stdin[..] else { return };
+        let Some(git) = Git::of(source).filter(|git| git.subcommand == subcommand) else { return };
+        let folder = self.local(&git.command, ".", true);
+        let Some(folder) =
+            folder.filter(|from| self.local(command, into, true).as_ref() == Some(from))
+        else {
+            return;
+        };
+        let Some(root) = self.repository(&folder).filter(|_| !git.args.has("prefix")) else {
+            return;
+        };
+        let (paths, revisions): (Vec<&str>, Vec<_>) =
+            git.args.operands.iter().partition(|word| folder.join(word).exists());
+        // A difference between commits holds nothing that is not saved.
+        if subcommand != "diff" || revisions.iter().all(|revision| *revision == "HEAD") {
+            self.discard(command, &Selection::edits(&root).of(&folder, &paths));
         }
     }
 

@@ -121,10 +121,12 @@ impl Source<'_> {
             O::RemovePrefixLong { pattern } => trim(pattern, false, true),
             O::RemoveSuffixShort { pattern } => trim(pattern, true, false),
             O::RemoveSuffixLong { pattern } => trim(pattern, true, true),
-            O::ReplaceFirst { replacement_word_ast, .. }
-            | O::ReplaceAll { replacement_word_ast, .. } => {
-                return Part::Unknown(self.word(replacement_word_ast));
-            }
+            O::ReplaceFirst { pattern, replacement_word_ast, .. }
+            | O::ReplaceAll { pattern, replacement_word_ast, .. } => Operation::Replace {
+                pattern: self.pattern(pattern),
+                with: self.word(replacement_word_ast),
+                times: if matches!(operator, O::ReplaceAll { .. }) { usize::MAX } else { 1 },
+            },
             _ => return Part::Unknown(operand),
         };
         self.parameter(reference, operation, quoted)
