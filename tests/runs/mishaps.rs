@@ -156,3 +156,11 @@ fn a_dispatch_has_only_what_is_in_force() {
     assert!(!text(&plain["prompt"]).contains("Checkpoint"));
     assert_has(&timed["prompt"], "After about 45m");
 }
+
+#[test]
+fn a_limit_after_a_failure_is_not_shown_as_another_rejection() {
+    let project = Project::new(&["01"]);
+    project.script(json!({"implement": [{}, {"exit": 75}, {"sh": HONEST}]}));
+    let shown = project.hayward(&crate::project::RUN).expect_exit(0).stderr;
+    assert_eq!(shown.matches("nothing was changed").count(), 1, "{shown}");
+}

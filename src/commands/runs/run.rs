@@ -83,17 +83,18 @@ impl Args {
             prepared.run(&stop, &mut |state, event| progress.show(state, event))?
         };
         let reply = summary::final_report(&state, &layout, context)?;
-        let again = hayward_run::view::run_command(&state);
+        let (again, language) = (hayward_run::view::run_command(&state), state.settings.language);
         let why = state.ending.as_ref().map_or("", |ending| &ending.message);
         Ok(match state.status() {
             Status::Delivered => reply,
-            Status::Blocked => reply.failing(
-                Error::new("RUN_BLOCKED", why)
-                    .hint(format!("answer the questions, then `{again}`")),
-            ),
+            Status::Blocked => reply.failing(Error::new("RUN_BLOCKED", why).hint(tr!(
+                language,
+                "answer the questions, then `{again}`",
+                "请先回答问题，然后运行 `{again}`"
+            ))),
             Status::InProgress => reply.failing(
                 Error::new("RUN_INCOMPLETE", why)
-                    .hint(format!("`{again}` goes on from here"))
+                    .hint(tr!(language, "`{again}` goes on from here", "运行 `{again}` 即可继续"))
                     .retryable(),
             ),
         })

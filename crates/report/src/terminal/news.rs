@@ -87,7 +87,7 @@ impl News {
 }
 
 fn outcome(language: Language, state: &State, slice: &Slice, finished: &Finished) -> Option<Line> {
-    let (tone, text) = match (&finished.outcome, fresh_failure(slice)) {
+    let (tone, text) = match (&finished.outcome, fresh_failure(slice, &finished.outcome)) {
         (_, Some(failure)) => {
             let (attempt, why) = (slice.failures.len(), &failure.message);
             (

@@ -167,6 +167,13 @@ pub enum Outcome {
     Interrupted,
 }
 
+impl Outcome {
+    /// The agent never got to work.
+    pub fn is_no_attempt(&self) -> bool {
+        matches!(self, Self::Limited { .. } | Self::Unusable { .. })
+    }
+}
+
 /// A worktree's files, saved as commits on `base`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Work {

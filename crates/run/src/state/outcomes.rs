@@ -18,8 +18,7 @@ impl State {
         let Some(slice) = self.slice_mut(&finished.slice) else { return };
         let Some(running) = slice.running.take() else { return };
         slice.take_note(&running, finished);
-        slice.attempting &=
-            !matches!(finished.outcome, Outcome::Limited { .. } | Outcome::Unusable { .. });
+        slice.attempting &= !finished.outcome.is_no_attempt();
         match &finished.outcome {
             Outcome::Snapshotted { snapshot } => slice.snapshot = Some(snapshot.clone()),
             Outcome::Planned { slices } => self.adopt_plans(&finished.slice, slices),

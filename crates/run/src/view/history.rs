@@ -6,7 +6,7 @@ use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use hayward_store::{AtPath, Result};
 
 use crate::journal::{self, FORMAT, Record};
-use crate::model::{Event, Failure, Finished, Task};
+use crate::model::{Event, Failure, Finished, Outcome, Task};
 use crate::place::Layout;
 use crate::state::{Slice, State};
 
@@ -125,13 +125,13 @@ impl History {
         };
         action.finished = Some(finished.clone().into());
         if let Some(slice) = self.state.slice(&finished.slice) {
-            action.failure = fresh_failure(slice).cloned();
+            action.failure = fresh_failure(slice, &finished.outcome).cloned();
             action.files = slice.work.as_ref().map(|work| (work.base.clone(), work.commit.clone()));
         }
     }
 }
 
 /// Just after one of the slice's actions has finished: why that ended the attempt, if it did.
-pub fn fresh_failure(slice: &Slice) -> Option<&Failure> {
-    slice.failures.last().filter(|_| !slice.attempting)
+pub fn fresh_failure<'a>(slice: &'a Slice, outcome: &Outcome) -> Option<&'a Failure> {
+    slice.failures.last().filter(|_| !slice.attempting && !outcome.is_no_attempt())
 }
