@@ -239,3 +239,11 @@ fn a_link_cannot_bring_in_what_the_commit_lacks() {
     linking("../../$(basename $PWD)/lib/01.local").expect_refusal("not in the commit");
     linking("../lib/real").run(&[], 0);
 }
+
+#[test]
+fn an_edit_that_git_was_told_to_overlook_is_still_seen() {
+    for flag in ["--skip-worktree", "--assume-unchanged"] {
+        working(&format!("{HONEST}; git update-index {flag} README.md; echo more >> README.md"))
+            .expect_refusal("outside the scope: README.md");
+    }
+}

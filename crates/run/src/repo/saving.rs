@@ -127,6 +127,8 @@ impl Worktree {
         name: &str,
     ) -> Result<Work> {
         let git = self.git(repo);
+        self.clear_leftovers();
+        unhide_files(&git)?;
         let (tree, _) = self.stage(repo, base, scope)?;
         let commit = git.commit_tree(&tree, &[base], message)?.id;
         let ignored = self.ignored_work(&git)?;
@@ -175,6 +177,21 @@ impl Worktree {
         });
         Ok(ignored)
     }
+}
+
+/// Edits to a file that is marked `skip-worktree` or `assume-unchanged` would be lost, this
+/// worker's and those of all who get the worktree later.
+fn unhide_files(git: &Git) -> Result<()> {
+    let listed = git.bytes(&["ls-files", "-z", "-v"])?;
+    let entries = listed.split_inclusive(|byte| *byte == 0);
+    let hidden = entries.filter(|entry| matches!(entry[0], b'S' | b's' | b'h'));
+    let paths: Vec<_> = hidden.flat_map(|entry| entry.iter().skip(2)).copied().collect();
+    if !paths.is_empty() {
+        for flag in ["--no-skip-worktree", "--no-assume-unchanged"] {
+            git.output(&["update-index", flag, "-z", "--stdin"], &paths, 0)?;
+        }
+    }
+    Ok(())
 }
 
 fn is_new_link(change: &Change) -> bool {
