@@ -255,11 +255,9 @@ fn check_branch(layout: &Layout, git: &Git, state: &State, is_new: bool) -> Resu
             )
             .hint(format!("rename it with `git branch -m {short} NEW`, or {ANOTHER_NAME}")));
         }
-        if clashes
-            && !checked_out_in.is_empty()
-            && !checked_out_in.contains(&layout.id)
-            && !(state.is_finished() && commit == state.head)
-        {
+        let is_with_user = !checked_out_in.is_empty() && !checked_out_in.contains(&layout.id);
+        let would_move = !state.is_finished() || commit != state.head;
+        if clashes && is_with_user && would_move {
             return Err(Error::new(
                 "BRANCH_IN_USE",
                 format!("{short} is checked out in {checked_out_in}, and the run would move it"),

@@ -85,15 +85,14 @@ pub struct DraftRow {
 
 impl DraftRow {
     pub fn proofs(&self) -> impl Iterator<Item = Proof> {
-        let kinds: [(&String, fn(String) -> Proof); 3] = [
-            (&self.check, Proof::Check),
-            (&self.holds, Proof::Holds),
-            (&self.observe, Proof::Observe),
-        ];
-        kinds
-            .into_iter()
-            .filter(|(text, _)| !text.trim().is_empty())
-            .map(|(text, kind)| kind(text.trim().to_owned()))
+        let given = |text: &str| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
+        [
+            given(&self.check).map(Proof::Check),
+            given(&self.holds).map(Proof::Holds),
+            given(&self.observe).map(Proof::Observe),
+        ]
+        .into_iter()
+        .flatten()
     }
 }
 

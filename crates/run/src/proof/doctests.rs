@@ -4,12 +4,24 @@ use std::path::Path;
 
 /// `code` with those doctests of `other` that it lacks, or `None` if it lacks none.
 pub fn with_those_of(path: &Path, code: &str, other: &str) -> Option<String> {
-    let (find, hold): (fn(&str) -> Vec<String>, fn(usize, &str) -> String) =
-        match path.extension()?.to_str()? {
-            "rs" => (in_rust, |n, doc| format!("\n{doc}#[cfg(doctest)]\npub struct Doctest{n};\n")),
-            "py" => (in_python, |n, doc| format!("\n\ndef _doctest_{n}():\n    {doc}\n")),
-            _ => return None,
-        };
+    match path.extension()?.to_str()? {
+        "rs" => append(code, other, in_rust, |n, doc| {
+            format!("\n{doc}#[cfg(doctest)]\npub struct Doctest{n};\n")
+        }),
+        "py" => {
+            append(code, other, in_python, |n, doc| format!("\n\ndef _doctest_{n}():\n    {doc}\n"))
+        }
+        _ => None,
+    }
+}
+
+/// `hold` makes an item for a doctest to stand on.
+fn append(
+    code: &str,
+    other: &str,
+    find: fn(&str) -> Vec<String>,
+    hold: fn(usize, &str) -> String,
+) -> Option<String> {
     let own = find(code);
     let lacking = find(other).into_iter().filter(|doc| !own.contains(doc));
     let added: String = lacking.enumerate().map(|(n, doc)| hold(n, &doc)).collect();

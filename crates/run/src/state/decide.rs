@@ -61,7 +61,6 @@ impl State {
         ready.sort_by_key(|(slice, ..)| {
             std::cmp::Reverse((slice.step >= Step::Prove, slice.attempting, slice.step))
         });
-        let mut busy = running.len();
         let integrating = running.iter().any(|running| running.task.moves_branch());
         // A proof that starts on the newest head is its own integration, so it waits its turn, but
         // not for one that seems stuck.
@@ -72,10 +71,9 @@ impl State {
             .map(|running| running.since + Self::patience_for(self.gate_millis))
             .max()
             .filter(|turn| *turn > now);
-        for (slice, task, agent) in ready {
-            if busy >= self.settings.jobs as usize {
-                break;
-            }
+        // A slice that waits its turn still takes up a job.
+        let free = (self.settings.jobs as usize).saturating_sub(running.len());
+        for (slice, task, agent) in ready.into_iter().take(free) {
             match task {
                 Task::Prove if turn.is_some() => wake.extend(turn),
                 task if task.moves_branch() && integrating => {}
@@ -87,7 +85,6 @@ impl State {
                     };
                 }
             }
-            busy += 1;
         }
         match wake.into_iter().min() {
             None if running.is_empty() => Decision::End,
