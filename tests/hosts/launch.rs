@@ -112,7 +112,10 @@ impl Bench {
         let (calls, stopped_early) =
             (reader.tool_calls_finished(), reader.failure_so_far().is_some());
         let outcome = reader.finish(Some(run.output.exit), &run.output.stderr);
-        println!("{outcome:?}\n{:?}", run.output);
+        #[expect(clippy::print_stdout, reason = "shown only when a test fails")]
+        {
+            println!("{outcome:?}\n{:?}", run.output);
+        }
         Turn { run, outcome, calls, stopped_early, action }
     }
 
