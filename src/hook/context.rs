@@ -3,7 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::path::PathBuf;
 
-use hayward_gates::grants;
+use hayward_gates::{Rules, grants};
 use hayward_hosts::hook::{self, Action as Effect, Event, Kind, Subagent};
 use hayward_shell::Line;
 use hayward_skills::{Library, Skill};
@@ -104,7 +104,8 @@ impl Hook {
 
     /// Whether the agent's grants allow the skill.
     pub fn may_load(&self, skill: &Skill) -> Result<bool> {
-        Ok(grants::allow(&grants::list(&self.home, self.rules_project())?, &self.agent(), skill))
+        let granted = Rules::load(&self.home, self.rules_project())?.grants();
+        Ok(granted.is_empty() || grants::allow(&granted, &self.agent(), skill))
     }
 
     /// The call as the ledger keeps it.

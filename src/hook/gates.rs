@@ -1,9 +1,8 @@
 //! The gates' part in a tool call: refusing it until its skills are read.
 
-use std::cell::OnceCell;
-
 use hayward_gates::delivery::{self, CONFIG_ERROR, Need, Step, Turn};
-use hayward_gates::{Request, Rules, grants};
+use hayward_gates::grants::{self, Grant};
+use hayward_gates::{Request, Rules};
 use hayward_guard::Setting;
 use hayward_hosts::hook::{Action, Call};
 use hayward_shell::Line;
@@ -28,7 +27,7 @@ pub fn before_tool(hook: &Hook, call: &Call, described: &ledger::Call) -> Result
         return Ok(None);
     }
     let needs = delivery::needs(&matches, hook.library());
-    if needs.is_empty() { Ok(None) } else { deliver(hook, call, &needs) }
+    if needs.is_empty() { Ok(None) } else { deliver(hook, call, &needs, &rules.grants()) }
 }
 
 fn frozen_edit(hook: &Hook, request: &Request) -> Option<String> {
@@ -62,14 +61,12 @@ fn ungranted_load(hook: &Hook, call: &Call) -> Option<String> {
 }
 
 /// An error lets the call through: a refusal that is not remembered would be repeated for ever.
-fn deliver(hook: &Hook, call: &Call, needs: &[Need]) -> Result<Option<String>> {
+fn deliver(hook: &Hook, call: &Call, needs: &[Need], granted: &[Grant]) -> Result<Option<String>> {
     let (agent, key) = (hook.agent(), call.key());
     let mut turn = Turn { mark: loaded::mark(hook), limit: hook.event.reason_limit() };
     turn.mark.call = key.clone().filter(|_| !hook.event.joins_refusals());
-    let granted = OnceCell::new();
     let denial = |skill: &_| {
-        let read = || attempt(hook, || grants::list(&hook.home, hook.rules_project()));
-        (!grants::allow(granted.get_or_init(read), &agent, skill))
+        (!grants::allow(granted, &agent, skill))
             .then(|| delivery::not_granted(&agent, skill))
     };
     let decided = loaded::change(hook, |session| {

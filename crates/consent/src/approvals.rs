@@ -19,10 +19,6 @@ const MINUTE_MS: u64 = 60_000;
 const WAITS_MS: u64 = 24 * 60 * MINUTE_MS;
 pub const LASTS_MINUTES: u64 = 15;
 
-/// Each host, and a variable that it sets for the commands of its agent.
-const AGENT_MARKS: &str =
-    "claude CLAUDECODE\ncodex CODEX_THREAD_ID\ngemini GEMINI_CLI\nopencode OPENCODE";
-
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Request {
@@ -63,8 +59,7 @@ impl Request {
 
     /// Whether a process with this environment was started by the agent that was refused.
     pub fn comes_from_its_agent(&self, env: &Env) -> bool {
-        let mut marks = AGENT_MARKS.lines().filter_map(|line| line.split_once(' '));
-        marks.any(|(host, mark)| host == self.host && env.os(mark).is_some())
+        env.calling_hosts().any(|host| host == self.host)
     }
 }
 

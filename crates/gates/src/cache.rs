@@ -1,4 +1,4 @@
-//! A project's compiled rules, and the file that keeps SQLite off the hook's usual path.
+//! A project's compiled rules and its grants, and the file that keeps SQLite off the hook's usual path.
 //!
 //! The file is never stale: it is used only while the database has the very stamp that it had
 //! when the rules were read. That holds whoever changes the database, `sqlite3` included.
@@ -12,13 +12,15 @@ use hayward_store::{AtPath, Error, Home, Project, Result, db, files};
 use memmap2::Mmap;
 
 use crate::Rule;
+use crate::grants::{self, Grant};
 use crate::index::{self, Compiled, Index};
 use crate::table::Table;
 
 const FOLDER: &str = "cache/gates";
 /// Raise it whenever the layout or the choice of keys changes.
-const FORMAT: u64 = 1;
+const FORMAT: u64 = 2;
 const STAMP: usize = 48;
+/// The stamp and a checksum. Then come the length of the grants, those as JSON, and the index.
 const HEADER: usize = STAMP + 8;
 
 /// The configured rules of one project. The defaults always apply beside them.
@@ -33,7 +35,14 @@ pub struct Rules {
 impl Rules {
     /// `rules` must be sorted by id.
     pub fn of(rules: &[Rule]) -> Self {
-        Self { built: index::compile(rules), ..Self::default() }
+        Self::build(rules, &[])
+    }
+
+    fn build(rules: &[Rule], grants: &[Grant]) -> Self {
+        let grants = serde_json::json!(grants).to_string();
+        let length = (grants.len() as u32).to_le_bytes();
+        let built = [&length, grants.as_bytes(), &index::compile(rules)].concat();
+        Self { built, ..Self::default() }
     }
 
     pub fn load(home: &Home, project: &Project) -> Result<Self> {
@@ -53,10 +62,12 @@ impl Rules {
         let mut db = db::open(home)?;
         let reading = db.transaction()?;
         let rows = Table::new(&reading, &id).rows()?;
+        let grants = grants::read(&reading, project)?;
         // The transaction's lock keeps writers out, so this is the stamp of those very rows.
         let stamp = stamp(&db_file);
         drop(reading);
-        let mut rules = Self::of(&rows.into_iter().map(|row| row.rule).collect::<Vec<_>>());
+        let rules: Vec<_> = rows.into_iter().map(|row| row.rule).collect();
+        let mut rules = Self::build(&rules, &grants);
         let saved = stamp.map_or(Ok(()), |stamp| {
             home.ensure(FOLDER)?;
             let sum = checksum(&rules.built).to_le_bytes();
@@ -79,8 +90,19 @@ impl Rules {
         Self::of(&rules)
     }
 
+    pub fn grants(&self) -> Vec<Grant> {
+        serde_json::from_slice(self.parts().0).unwrap_or_default()
+    }
+
     pub(crate) fn index(&self) -> Index<'_> {
-        Index::new(self.mapped.as_ref().map_or(&self.built, |file| &file[HEADER..]))
+        Index::new(self.parts().1)
+    }
+
+    /// The grants and the index.
+    fn parts(&self) -> (&[u8], &[u8]) {
+        let bytes = self.mapped.as_ref().map_or(&self.built[..], |file| &file[HEADER..]);
+        let (length, rest) = bytes.split_first_chunk().unwrap_or((&[0; 4], &[]));
+        rest.split_at_checked(u32::from_le_bytes(*length) as usize).unwrap_or_default()
     }
 }
 

@@ -2,11 +2,12 @@
 
 use hayward_skills::{Scope, Skill, slug};
 use hayward_store::{Error, Home, Project, Result, db};
-use serde::Serialize;
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
 
 use crate::table::open_if_present;
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Grant {
     pub agent: String,
     pub skill: String,
@@ -32,7 +33,10 @@ fn write(home: &Home, sql: &str, project: &Project, agent: &str, skill: &str) ->
 }
 
 pub fn list(home: &Home, project: &Project) -> Result<Vec<Grant>> {
-    let Some(db) = open_if_present(home)? else { return Ok(Vec::new()) };
+    open_if_present(home)?.map_or(Ok(Vec::new()), |db| read(&db, project))
+}
+
+pub(crate) fn read(db: &Connection, project: &Project) -> Result<Vec<Grant>> {
     let sql = "SELECT agent, skill FROM skill_grants WHERE project = ? ORDER BY agent, skill";
     let read = |row: &rusqlite::Row| Ok(Grant { agent: row.get(0)?, skill: row.get(1)? });
     Ok(db.prepare(sql)?.query_map([project.id()], read)?.collect::<Result<_, _>>()?)

@@ -26,6 +26,14 @@ impl Env {
         self.0.iter().map(|(key, value)| (key.as_os_str(), value.as_os_str()))
     }
 
+    /// The hosts whose agents started this process, by the variable that each sets for its commands.
+    pub fn calling_hosts(&self) -> impl Iterator<Item = &'static str> {
+        const MARKS: &str =
+            "claude CLAUDECODE\ncodex CODEX_THREAD_ID\ngemini GEMINI_CLI\nopencode OPENCODE";
+        let marks = MARKS.lines().filter_map(|line| line.split_once(' '));
+        marks.filter_map(|(host, mark)| self.os(mark).map(|_| host))
+    }
+
     /// Finds a program as a shell in `cwd` would.
     pub fn which(&self, program: &str, cwd: &Path) -> Option<PathBuf> {
         let runnable = |path: &PathBuf| {

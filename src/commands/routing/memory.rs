@@ -112,16 +112,7 @@ fn calling_agent(context: &Context) -> Option<String> {
                 .map_or("a run".to_owned(), |scope| format!("{} in run {}", scope.role, scope.run)),
         );
     }
-    let marks = [
-        ("claude", "CLAUDECODE"),
-        ("codex", "CODEX_THREAD_ID"),
-        ("gemini", "GEMINI_CLI"),
-        ("opencode", "OPENCODE"),
-    ];
-    marks
-        .into_iter()
-        .find(|(_, mark)| context.env.os(mark).is_some())
-        .map(|(host, _)| host.to_owned())
+    context.env.calling_hosts().next().map(str::to_owned)
 }
 
 fn find(notes: Vec<Note>, id: &str) -> Result<Note> {
