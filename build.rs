@@ -41,7 +41,10 @@ fn main() -> std::io::Result<()> {
         fs::write(out.join(name), script)?;
     }
 
-    let static_pie = vec!["-static-pie".to_owned(), format!("-L{}", out.display())];
+    // The standard library refers to this weakly, so a static link would leave it out. Without it,
+    // a child that starts in another folder costs a whole `fork`.
+    let quick_spawn = "-Wl,-u,posix_spawn_file_actions_addchdir_np".to_owned();
+    let static_pie = vec!["-static-pie".to_owned(), format!("-L{}", out.display()), quick_spawn];
     let packed_relocations = vec!["-Wl,-z,pack-relative-relocs".to_owned()];
     let mut chosen = Vec::new();
     for choice in [static_pie, packed_relocations] {
