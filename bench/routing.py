@@ -138,6 +138,10 @@ def languages(binary: Path, data: Path) -> None:
             if column:
                 further = table(WRITTEN / "further.txt")
                 sets["held-out"] = [{"prompt": row[column], "gold": row[:1]} for row in further]
+            if language == "Chinese":
+                casual = table(WRITTEN / "chinese.txt")
+                for at, part in enumerate(sets, start=1):
+                    sets[part] += [{"prompt": row[at], "gold": row[:1]} for row in casual]
             for part, queries in sets.items():
                 routed = [(query, project.route(query["prompt"])) for query in queries + idle]
                 score(f"{language}, {part}", routed)

@@ -102,3 +102,22 @@ fn answers_each_host_in_its_form() {
         assert!(reply.pointer(place).unwrap().as_str().unwrap().contains("sql-tuning"), "{host}");
     }
 }
+
+#[test]
+fn follows_each_grant_and_revocation_at_once() {
+    let sandbox = library(6);
+    for (verb, agent, skill, is_routed) in [
+        ("grant", "codex", "pdf-tools", true),
+        ("grant", "claude", "pdf-tools", false),
+        ("grant", "claude", "sql-tuning", true),
+        ("revoke", "claude", "sql-tuning", false),
+        ("revoke", "claude", "pdf-tools", true),
+    ] {
+        sandbox.json(&["skills", verb, agent, skill], 0);
+        // The first prompt reads the database, and the second its cache.
+        for _ in 0..2 {
+            let added = prompt(&sandbox, SLOW_QUERY);
+            assert_eq!(added.contains("sql-tuning"), is_routed, "{verb} {agent} {skill}");
+        }
+    }
+}

@@ -115,3 +115,20 @@ fn a_bad_import_names_its_line_and_adds_nothing() {
     sandbox.set_env("HAYWARD_ACTION", "somewhere");
     assert_eq!(sandbox.json(&["replay", "--learn", "--adopt"], 1)["error"]["code"], "INSIDE_RUN");
 }
+
+#[test]
+fn what_one_skill_learns_takes_no_prompt_from_the_others() {
+    let sandbox = library(20);
+    let firsts = || -> Vec<_> {
+        let prompts = rows(SKILLS).take(20).map(|row| (row[0], route(&sandbox, row[2])));
+        prompts.filter(|(name, route)| route["ranking"][0]["name"] == *name).map(|p| p.0).collect()
+    };
+    let before = firsts();
+    write_past(&sandbox, SLANG.map(|prompt| (prompt, "sql-tuning")));
+    sandbox.json(&["replay", "--import", "past.jsonl", "--learn", "--adopt"], 0);
+    let after = firsts();
+    assert!(before.len() > 10 && before.iter().all(|name| after.contains(name)), "{after:?}");
+    for row in rows(EVERYDAY) {
+        assert_ne!(route(&sandbox, row[0])["primary"], "sql-tuning", "{}", row[0]);
+    }
+}

@@ -24,8 +24,8 @@ fn ticket(table: &str) -> String {
     )
 }
 
-#[test]
-fn proven_work_promotes_a_skill_until_it_is_edited() {
+/// Installed skills, a note, an agent and three tickets.
+fn project() -> Sandbox {
     let sandbox = sandbox!();
     let keys = format!("{CONTRACT}proof_bundle_required: true\n");
     for row in rows(SKILLS).take(8) {
@@ -47,6 +47,23 @@ fn proven_work_promotes_a_skill_until_it_is_edited() {
         0,
     );
     sandbox.commit();
+    sandbox
+}
+
+#[test]
+fn a_slice_gets_no_skill_beyond_the_implementers_grants() {
+    let sandbox = project();
+    sandbox.json(&["skills", "grant", "implement", "pdf-tools"], 0);
+    let run = sandbox.hayward(&["--json", "run", ".scratch/speed", "--max-attempts", "1"]).json();
+    assert!(run["run"]["slices"][0]["attempts"].as_u64() > Some(0), "{run}");
+    assert_ne!(run["run"]["slices"][0]["status"], "ACCEPTED");
+    let log = sandbox.json(&["log"], 0);
+    assert!(log["items"].as_array().unwrap().iter().all(|item| item["kind"] != "routed"), "{log}");
+}
+
+#[test]
+fn proven_work_promotes_a_skill_until_it_is_edited() {
+    let sandbox = project();
     let promotion = |exit| sandbox.json(&["skills", "promote", "sql-tuning"], exit);
     let is_loaded = |session| {
         let added = prompt_in(&sandbox, session, SLOW_QUERY);

@@ -74,14 +74,12 @@ pub struct Filed {
 
 impl Filed {
     pub fn new(skill: &Skill, stamp: u64, examples: &Examples) -> Self {
-        let examples =
-            examples.get(&skill.key).map(|prompts| prompts.join("\n")).unwrap_or_default();
+        let examples = examples.get(&skill.key).map_or(&[][..], Vec::as_slice);
         let (standing, mut document) = if skill.flag("disable-model-invocation") {
             (Standing::OnlyByName, Document::new(&Fields::default()))
         } else {
             let description = &uses(&skill.description);
-            let fields =
-                Fields { name: &skill.name, description, body: skill.body(), examples: &examples };
+            let fields = Fields { name: &skill.name, description, body: skill.body(), examples };
             (Standing::Routed, Document::new(&fields))
         };
         document.label = Some(named::label(&skill.key));

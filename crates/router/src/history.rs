@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+use hayward_gates::grants;
 use hayward_skills::{Library, evidence, slug};
 use hayward_store::ledger::{Kind, Ledger, Record};
 use hayward_store::mask::Masker;
@@ -56,7 +57,7 @@ pub fn record(prompt: &str, choice: Option<&Choice>, how: How) -> Record {
     }
 }
 
-/// Routes a slice of a run, and records that under `session`.
+/// Routes a slice of a run, within its implementer's grants, and records that under `session`.
 pub fn route_slice(
     home: &Home,
     project: &Project,
@@ -65,7 +66,9 @@ pub fn route_slice(
     text: &str,
 ) -> Result<Option<Choice>> {
     let router = Router::open(home, project, &Library::new(project, env, home))?;
+    let granted = grants::list(home, project)?;
     let choice = router.choice(&router.route(text))?;
+    let choice = choice.filter(|choice| grants::allow(&granted, "implement", &choice.skill));
     let record = record(text, choice.as_ref(), How::Slice);
     let ledger = if choice.is_some() { Ledger::new(home) } else { Ledger::passed(home) };
     let session = Some(session.to_owned());

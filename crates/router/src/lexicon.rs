@@ -107,8 +107,9 @@ impl Links {
     }
 }
 
-/// Scales the vector to length one, unless it is zero.
-pub fn normalise(vector: &mut Vector) {
+/// Scales the vector to length one, unless it is zero, and returns the length that it had.
+pub fn normalise(vector: &mut Vector) -> f32 {
     let length = vector.iter().map(|x| x * x).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
     vector.iter_mut().for_each(|x| *x /= length);
+    length
 }

@@ -35,6 +35,15 @@ pub fn pair(a: u64, b: u64) -> u64 {
     mix(a.wrapping_add(b))
 }
 
+/// The terms for each two words as they are written, stop words included: a person's turns of phrase.
+pub fn phrases(text: &str) -> impl Iterator<Item = u64> {
+    let mut last = None;
+    runs(text).filter_map(move |word| {
+        let word = hash(b'w', word.to_lowercase());
+        Some(mix(mix(last.replace(word)?) ^ word))
+    })
+}
+
 pub fn tokens(text: &str) -> Vec<Token> {
     Reader::read(text, true)
 }

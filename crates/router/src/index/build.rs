@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::document::{Document, FIELDS, TERM_WEIGHTS};
+use super::document::{Document, EXAMPLES, FIELDS, TERM_WEIGHTS};
 use super::{
     HEADER, IMPACT_BITS, IMPACT_MASK, Index, PARTS, Part, SATURATION, SKETCH, VECTOR_SCALE,
 };
@@ -35,6 +35,10 @@ impl Index {
     fn changes(&self) -> usize {
         u32_at(self.part(Part::Statistics), 4 * FIELDS) as usize
     }
+
+    pub(super) fn taught_share(&self) -> f32 {
+        f32::from_bits(u32_at(self.part(Part::Statistics), 4 * FIELDS + 4))
+    }
 }
 
 pub fn build(older: Option<&Index>, entries: &[Entry], note: &[u8]) -> Index {
@@ -53,11 +57,14 @@ pub fn build(older: Option<&Index>, entries: &[Entry], note: &[u8]) -> Index {
         }
     });
     let changes = older.map_or(0, |older| older.changes() + new().count()) as u32;
+    let taught = new().filter(|(_, document)| document.lengths[EXAMPLES] > 0.0).count();
+    let taught = older.map_or(taught as f32 / entries.len().max(1) as f32, Index::taught_share);
 
     let mut parts: [Vec<u8>; PARTS] = Default::default();
     parts[Part::Note as usize] = note.to_vec();
     parts[Part::Statistics as usize] =
-        [means.map(f32::to_le_bytes).as_flattened(), &changes.to_le_bytes()].concat();
+        [means.map(f32::to_le_bytes).as_flattened(), &changes.to_le_bytes(), &taught.to_le_bytes()]
+            .concat();
     let mut renumbered = vec![None; older.map_or(0, Index::len)];
     for (number, entry) in entries.iter().enumerate() {
         let (vector, signs, payload) = match (entry, older) {

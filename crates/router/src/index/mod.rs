@@ -23,7 +23,7 @@ use crate::lexicon::{self, DIMENSIONS};
 use crate::table::{hash, mix, seek, u32_at, u64_at};
 
 /// Raise it whenever the layout, the weights or the reading of words change.
-const FORMAT: u8 = 2;
+const FORMAT: u8 = 3;
 const FOLDER: &str = "cache/router";
 const UNUSED_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 const PARTS: usize = 8;
@@ -43,7 +43,8 @@ const VECTOR_SCALE: f32 = 480.0;
 enum Part {
     /// Whatever the owner needs to tell that the index is current.
     Note,
-    /// The mean length of each field (`f32`), then how many documents changed since (`u32`).
+    /// The mean length of each field (`f32`), how many documents changed since (`u32`), and the
+    /// share of the documents that have examples (`f32`).
     Statistics,
     /// The sign bits of each vector.
     Sketches,

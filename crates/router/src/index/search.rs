@@ -10,6 +10,8 @@ const TERMS_AGAINST_VECTOR: f32 = 0.5;
 /// The worth of a neighbouring pair of words, and of a word of like meaning, beside a word itself.
 const PAIR: f32 = 0.25;
 const RELATED: f32 = 0.75;
+/// The worth of a phrase that a past prompt also has.
+const PHRASE: f32 = 0.3;
 /// A request is at the start of a long prompt, or else at its end. Between them is pasted matter.
 const OPENING: usize = 2_000;
 const ENDING: usize = 500;
@@ -25,12 +27,17 @@ const LIKELIEST: usize = 24;
 const PRIOR_DOCUMENTS: f32 = 16.0;
 /// An imagined further term, without which one word that matches would be a certain match.
 const PRIOR_WEIGHT: f32 = 1.0;
+/// Once every skill has examples: the power that a word's salience loses, and its rarity gains.
+const SALIENCE_UNLEARNED: f32 = 0.75;
+const RARITY_LEARNED: f32 = 1.25;
 
-pub struct Query {
+pub struct Query<'a> {
+    opening: &'a str,
     terms: Vec<Term>,
     /// Of the vector of term weights.
     length: f32,
-    vector: Vector,
+    /// Each word, with its weight and the emphasis of its place.
+    words: Vec<(Word, f32, f32)>,
 }
 
 struct Term {
@@ -47,16 +54,16 @@ pub struct Hit {
     pub score: f32,
 }
 
-impl Query {
-    pub fn new(text: &str) -> Self {
+impl<'a> Query<'a> {
+    pub fn new(text: &'a str) -> Self {
         let (opening, rest) = text.split_at(text.floor_char_boundary(OPENING));
         let mut tokens = words::tokens(opening);
         tokens.extend(words::tokens(
             &rest[rest.floor_char_boundary(rest.len().saturating_sub(ENDING))..],
         ));
         let placed = with_emphasis(&tokens);
-        let vector =
-            meaning(placed.iter().filter_map(|(t, emphasis)| Some((t.word?, t.weight, *emphasis))));
+        let words = placed.iter().filter_map(|(t, emphasis)| Some((t.word?, t.weight, *emphasis)));
+        let words = words.collect();
 
         let mut by_term = placed;
         by_term.sort_by_key(|(token, _)| token.term);
@@ -78,7 +85,14 @@ impl Query {
                 terms.push(Term { term, weight: weight * PAIR, word: None });
             }
         }
-        Self { terms, length: squares.sqrt(), vector }
+        Self { opening, terms, length: squares.sqrt(), words }
+    }
+
+    fn phrases(&self) -> Vec<Term> {
+        let mut phrases: Vec<_> = words::phrases(self.opening).take(MOST_TERMS).collect();
+        phrases.sort_unstable();
+        phrases.dedup();
+        phrases.into_iter().map(|term| Term { term, weight: PHRASE, word: None }).collect()
     }
 }
 
@@ -101,13 +115,13 @@ fn with_emphasis(tokens: &[Token]) -> Vec<(Token, f32)> {
 impl Index {
     /// The best documents, best first.
     pub fn search(&self, query: &Query, most: usize) -> Vec<Hit> {
-        let scores = self.term_scores(query);
+        let (scores, vector) = (self.term_scores(query), self.meaning_of(query));
         let mut hits = if self.len() > ALL_EXACT {
-            self.likeliest(query, &scores, LIKELIEST.max(most))
+            self.likeliest(&vector, &scores, LIKELIEST.max(most))
         } else {
             (0..self.len()).map(|document| Hit { document, score: 0.0 }).collect()
         };
-        let wanted: [i16; DIMENSIONS] = query.vector.map(|x| (x * VECTOR_SCALE).round() as i16);
+        let wanted: [i16; DIMENSIONS] = vector.map(|x| (x * VECTOR_SCALE).round() as i16);
         for hit in &mut hits {
             let products = self.vector(hit.document).iter().zip(&wanted);
             let dot: i32 = products.map(|(a, b)| i32::from(*a as i8) * i32::from(*b)).sum();
@@ -118,20 +132,40 @@ impl Index {
         hits
     }
 
-    fn term_scores(&self, query: &Query) -> Vec<f32> {
+    /// Past prompts show which words tell these very skills apart. So the more skills have some, the
+    /// more a word counts by its rarity among them, and the less by its salience in any text.
+    fn meaning_of(&self, query: &Query) -> Vector {
+        let taught = self.taught_share();
+        let importance = |word: Word| {
+            if taught == 0.0 {
+                return word.salience();
+            }
+            let documents = self.postings_of(word.term()).map_or(0.0, |(documents, _)| documents);
+            word.salience().powf(1.0 - SALIENCE_UNLEARNED * taught)
+                * self.rarity(documents).powf(RARITY_LEARNED * taught)
+        };
+        let words = query.words.iter().copied();
+        meaning(words.map(|(word, weight, emphasis)| (word, weight, emphasis * importance(word))))
+    }
+
+    /// Of a term that so many documents have.
+    fn rarity(&self, documents: f32) -> f32 {
         let total = self.len() as f32 + PRIOR_DOCUMENTS;
-        let rarity =
-            |documents: f32| (1.0 + (total - documents + 0.5).max(0.0) / (documents + 0.5)).ln();
-        let scale = TERMS_AGAINST_VECTOR / (rarity(0.0) * query.length);
+        (1.0 + (total - documents + 0.5).max(0.0) / (documents + 0.5)).ln()
+    }
+
+    fn term_scores(&self, query: &Query) -> Vec<f32> {
+        let scale = TERMS_AGAINST_VECTOR / (self.rarity(0.0) * query.length);
         let mut scores = vec![0.0; self.len()];
         // A word and its related words are one piece of evidence: the best of them counts.
         let (mut best, mut touched) = (vec![0.0f32; self.len()], Vec::new());
-        for term in &query.terms {
+        let phrases = if self.taught_share() > 0.0 { query.phrases() } else { Vec::new() };
+        for term in query.terms.iter().chain(&phrases) {
             let related = term.word.into_iter().flat_map(Word::related).take(3);
             let related = related.map(|(term, cosine)| (term, cosine * RELATED));
             for (stand_in, likeness) in related.chain([(term.term, 1.0)]) {
                 let Some((documents, postings)) = self.postings_of(stand_in) else { continue };
-                let worth = term.weight * likeness * rarity(documents) * scale;
+                let worth = term.weight * likeness * self.rarity(documents) * scale;
                 for (document, impact) in postings.iter().map(|posting| unpack(*posting)) {
                     if let Some(best) = best.get_mut(document) {
                         *best = best.max(impact * worth);
@@ -147,11 +181,11 @@ impl Index {
     }
 
     /// Estimates each cosine from how many signs the two vectors share.
-    fn likeliest(&self, query: &Query, scores: &[f32], most: usize) -> Vec<Hit> {
+    fn likeliest(&self, vector: &Vector, scores: &[f32], most: usize) -> Vec<Hit> {
         let words = |bits: &[u8; SKETCH]| -> [u64; SKETCH / 8] {
             std::array::from_fn(|at| u64::from_le_bytes(bits.as_chunks().0[at]))
         };
-        let wanted = words(&sketch(query.vector.iter().map(|x| *x < 0.0)));
+        let wanted = words(&sketch(vector.iter().map(|x| *x < 0.0)));
         let sketches = self.part(Part::Sketches).as_chunks().0;
         let mut best: Vec<Hit> = Vec::with_capacity(most + 1);
         for (document, (signs, score)) in sketches.iter().zip(scores).enumerate() {
