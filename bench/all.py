@@ -24,6 +24,7 @@ def main() -> None:
         "runs": ["--large"],
         "snapshots": [],
         "guard_accuracy": ["--agent-commands", commands],
+        "guard_sessions": [commands],
         "skills": [*args.skills, *(f"{flag}={peer}" for flag, peer in skill_peers.items() if peer)],
         "routing": [str(args.data / "routing")],
         "tickets": [],

@@ -66,8 +66,7 @@ fn deliver(hook: &Hook, call: &Call, needs: &[Need], granted: &[Grant]) -> Resul
     let mut turn = Turn { mark: loaded::mark(hook), limit: hook.event.reason_limit() };
     turn.mark.call = key.clone().filter(|_| !hook.event.joins_refusals());
     let denial = |skill: &_| {
-        (!grants::allow(granted, &agent, skill))
-            .then(|| delivery::not_granted(&agent, skill))
+        (!grants::allow(granted, &agent, skill)).then(|| delivery::not_granted(&agent, skill))
     };
     let decided = loaded::change(hook, |session| {
         let refusal = delivery::decide(needs, session, &turn, denial);

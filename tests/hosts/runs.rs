@@ -59,6 +59,7 @@ fn a_ticket_is_delivered_and_unfinished_work_is_resumed(host: &str) {
     assert_eq!(run["slices"][0]["attempts"], 1);
     assert!(run["usage"]["inputTokens"].as_u64().unwrap() >= 500);
     assert_eq!(run["usage"]["costUsd"].is_number(), matches!(host, "claude" | "opencode"));
+    assert_eq!(sandbox.sh("hayward status").contains('$'), run["usage"]["costUsd"].is_number());
     assert_eq!(sandbox.sh("git diff --name-only HEAD hayward/hello"), "hello.txt\ntests/note");
     assert_eq!(sandbox.sh("git status --porcelain; git worktree list | wc -l"), "1");
 }

@@ -247,3 +247,19 @@ fn an_edit_that_git_was_told_to_overlook_is_still_seen() {
             .expect_refusal("outside the scope: README.md");
     }
 }
+
+#[test]
+fn each_of_two_red_gates_is_turned_green_by_its_own_ticket() {
+    let project = Project::new(&["01", "02"]);
+    project.configure("gates = ['sh tests/01.sh', 'sh tests/02.sh']");
+    assert_eq!(each(&project.run(&[], 0), "attempts"), json!([1, 1]));
+}
+
+#[test]
+fn a_check_script_that_cannot_fail_is_refused_outside_the_tests_folder_too() {
+    let project = working("mkdir checks; echo true > checks/01.sh");
+    let criteria = "## Acceptance criteria\n- [ ] It works\n  Check: `sh checks/01.sh`\n";
+    project
+        .raw_ticket("01", &format!("Status: ready-for-agent\nRoute: A\nScope: **\n\n{criteria}"));
+    project.expect_refusal("passes without the change");
+}

@@ -156,6 +156,12 @@ fn is_opaque(value: &str) -> bool {
     !value.contains(' ') && (mixed && value.len() >= 12 || value.len() >= 20)
 }
 
+/// As in "Bearer tokens."
+fn is_prose(value: &str) -> bool {
+    value.len() < 16
+        && value.trim_end_matches(['.', ':', ')']).bytes().all(|byte| byte.is_ascii_lowercase())
+}
+
 fn is_word(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_' || c == '-'
 }
@@ -196,8 +202,10 @@ fn labelled_values(text: &str) -> impl Iterator<Item = Range<usize>> {
         // A lower-case `key=` is far more often code than a secret.
         (name != "key" && is_secret_name(name)).then(|| value_at(at + 1))?
     });
-    let bearers =
-        text.match_indices("Bearer ").filter_map(move |(at, word)| value_at(at + word.len()));
+    let bearers = text
+        .match_indices("Bearer ")
+        .filter_map(move |(at, word)| value_at(at + word.len()))
+        .filter(|value| !is_prose(value));
     let passwords = text.match_indices("://").filter_map(|(at, _)| {
         let authority = text[at + 3..].split(|c: char| c == '/' || c.is_whitespace()).next()?;
         Some(authority.rsplit_once('@')?.0.split_once(':')?.1)
@@ -222,6 +230,7 @@ mod tests {
             (&format!("é {token} é"), "é [masked] é"),
             ("API_KEY=abcdefgh make", "API_KEY=[masked] make"),
             ("-H 'Authorization: Bearer abc.def.ghi'", "-H 'Authorization: Bearer [masked]'"),
+            ("Send Bearer tokens.", "Send Bearer tokens."),
             ("postgres://app:pw@db/x", "postgres://app:[masked]@db/x"),
             ("sorted(x, key=lambda y: y) TOKEN=$TOKEN", "sorted(x, key=lambda y: y) TOKEN=$TOKEN"),
         ] {

@@ -44,7 +44,7 @@ impl Doing<'_> {
                 "merge",
             )?
         };
-        self.prover.require(&result, &plan.contract, &shop.settings.gates)?;
+        self.prover.require(&result, &plan.contract, &self.job.gates)?;
         shop.remember(&result);
         Ok(Outcome::Integrated { commit: result.id })
     }

@@ -62,7 +62,7 @@ impl Doing<'_> {
                 .map(|row| Row { id: row.id.clone(), ..as_written(row) })
                 .collect(),
             mechanism: plan.and_then(|plan| plan.mechanism.clone()),
-            gates: settings.gates.clone(),
+            gates: job.gates.clone(),
             findings: slice.findings.clone(),
             failures: failures.cloned().collect(),
             answers: job.answers.iter().map(|answer| answer.text.clone()).collect(),

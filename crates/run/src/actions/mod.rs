@@ -39,7 +39,7 @@ pub struct Job {
     /// For the closing slice, every slice; for the others, those of the same ticket.
     pub others: Vec<Slice>,
     pub answers: Vec<Answer>,
-    pub red_gates: Vec<String>,
+    pub gates: Vec<String>,
 }
 
 impl Job {
@@ -73,7 +73,7 @@ impl Job {
                 .collect(),
             others: others.cloned().collect(),
             answers,
-            red_gates: state.red_gates.clone(),
+            gates: state.gates_for(slice, task),
         }
     }
 }
@@ -91,6 +91,7 @@ struct Doing<'a> {
 pub fn perform(shop: &Workshop, job: &Job, worktree: Option<&mut Worktree>) -> Result<Finished> {
     let began = Instant::now();
     let mut prover = Prover::new(shop, job.action);
+    prover.gates = &job.gates;
     prover.confirmed =
         job.others.iter().chain([&job.slice]).flat_map(|slice| slice.confirmed.clone()).collect();
     let worker =

@@ -142,14 +142,7 @@ impl Doing<'_> {
             &message,
             &shop.layout.kept_ref(format_args!("{}-design", job.action)),
         )?;
-        let gates: Vec<_> = shop
-            .settings
-            .gates
-            .iter()
-            .filter(|gate| !job.red_gates.contains(gate))
-            .cloned()
-            .collect();
-        self.prover.require(&commit, &[], &gates)?;
+        self.prover.require(&commit, &[], &job.gates)?;
         Ok(Outcome::DesignCommitted { commit: commit.id })
     }
 }

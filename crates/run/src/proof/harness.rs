@@ -9,7 +9,8 @@ use serde_json::Value;
 /// The usual names of tests, for a project that does not set `tests`.
 pub const DEFAULT_TESTS: &str = "**/{test,tests,__tests__,testdata,test-data,test_data,__fixtures__,__snapshots__,__mocks__,e2e}/** \
     **/{test_*,test-*,*_test.*,*_tests.*,*-test.*,*-tests.*,*.test.*,*.spec.*,*_spec.*,test.*,tests.*,conftest.py} \
-    **/*{Test,Tests}.{java,kt,cs,swift,php,scala} **/*.{bats,golden,snap} **/spec/**/*.rb **/*.Tests/**";
+    **/*{Test,Tests}.{java,kt,cs,swift,php,scala} **/*.{bats,golden,snap} **/spec/**/*.rb **/*.Tests/** \
+    **/{check,checks,verify,acceptance}/**/*.sh **/{check,check_*,check-*,verify,verify_*,verify-*}.sh";
 
 const RUNNER_SETTINGS: &str = "pytest.ini .pytest.ini pytest.toml tox.ini setup.cfg conftest.py noxfile.py \
     sitecustomize.py pytest.py unittest.py GNUmakefile makefile .coveragerc .rspec phpunit.xml phpunit.xml.dist nextest.toml .npmrc bunfig.toml \

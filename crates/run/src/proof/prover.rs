@@ -23,6 +23,8 @@ pub struct Prover<'a> {
     pub wrap: &'a [String],
     /// Row commands that the user has allowed though the guard would not.
     pub confirmed: Vec<String>,
+    /// The gates that a candidate must pass.
+    pub gates: &'a [String],
     pub evidence: Vec<Evidence>,
     lease: Option<Lease<'a>>,
     /// The tree that the leased worktree was last given.
@@ -36,6 +38,7 @@ impl<'a> Prover<'a> {
             action,
             wrap: &shop.settings.wrap,
             confirmed: Vec::new(),
+            gates: &shop.settings.gates,
             evidence: Vec::new(),
             lease: None,
             at: None,
@@ -59,6 +62,7 @@ impl<'a> Prover<'a> {
         let mut other = Self {
             wrap: self.wrap,
             confirmed: self.confirmed.clone(),
+            gates: self.gates,
             ..Self::new(self.shop, self.action)
         };
         let (first, second) = std::thread::scope(|scope| {

@@ -31,7 +31,7 @@ impl Prover<'_> {
 
         let overlays = Overlays { git: &shop.git, changes: &changes, tests: &shop.tests };
         let old_tests = self.both(
-            |prover| prover.require(commit, &plan.contract, &shop.settings.gates),
+            |prover| prover.require(commit, &plan.contract, prover.gates),
             |prover| {
                 if tried.is_empty() {
                     prover.try_without_change(base, plan, &overlays)?;
@@ -169,7 +169,7 @@ impl Prover<'_> {
         mixed: &Commit,
         plan: &Plan,
     ) -> Attempt<Option<String>> {
-        for gate in &self.shop.settings.gates {
+        for gate in self.gates {
             let evidence = self.run(mixed, Purpose::OldTests, None, gate)?;
             if !evidence.passed {
                 return Ok(Some(evidence.output));

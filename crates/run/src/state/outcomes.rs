@@ -61,7 +61,8 @@ impl State {
                 slice.step = Step::Accepted;
                 slice.accepted = Some((commit.clone(), accepted_so_far));
                 self.head = commit.clone();
-                self.red_gates.clear();
+                self.red_gates
+                    .retain(|gate| finished.evidence.iter().all(|it| it.command != *gate));
                 self.closing.step = Step::FinalProof;
             }
             Outcome::Diagnosed { guidance } => slice.diagnosed(guidance.as_deref(), language),

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Slice, State};
-use crate::model::{Proof, Standing, Wants};
+use crate::model::{Proof, Standing, Task, Ticket, Wants};
 use crate::tr;
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -44,7 +44,7 @@ impl Reach {
             let obstacle = tr!(language, "its blockers form a cycle", "它的阻塞关系构成了循环");
             reach.obstacles.entry(id).or_default().push(obstacle);
         }
-        // No other work can pass a red gate, so it waits for the ticket that turns it green.
+        // Other work waits for the ticket that turns a red gate green, so that it is gated too.
         for owner in
             open.iter().filter(|ticket| state.red_gates.iter().any(|gate| ticket.checks_with(gate)))
         {
@@ -114,18 +114,31 @@ impl Reach {
     }
 }
 
-impl crate::model::Ticket {
+fn is_same_command(a: &str, b: &str) -> bool {
+    a.split_whitespace().eq(b.split_whitespace())
+}
+
+impl Ticket {
     /// Whether one of the ticket's own checks is this command.
     pub fn checks_with(&self, command: &str) -> bool {
-        let same = |check: &str| check.split_whitespace().eq(command.split_whitespace());
         self.criteria
             .iter()
             .flat_map(|criterion| &criterion.proofs)
-            .any(|p| matches!(p, Proof::Check(c) if same(c)))
+            .any(|p| matches!(p, Proof::Check(c) if is_same_command(c, command)))
     }
 }
 
 impl State {
+    /// All gates, but for one that is red until another slice, whose check it is, is accepted.
+    pub fn gates_for(&self, slice: &Slice, task: Task) -> Vec<String> {
+        let is_own = |gate: &str| {
+            let mut commands = slice.plan.iter().flat_map(|plan| plan.commands());
+            task != Task::CommitDesign && commands.any(|command| is_same_command(command, gate))
+        };
+        let gates = self.settings.gates.iter();
+        gates.filter(|gate| !self.red_gates.contains(gate) || is_own(gate)).cloned().collect()
+    }
+
     pub(super) fn obstacles(&self, slice: &Slice) -> Option<&[String]> {
         self.reach.obstacles.get(&slice.ticket).filter(|_| !slice.is_repair).map(Vec::as_slice)
     }
