@@ -75,6 +75,7 @@ fn what_the_user_adds_between_calls_is_theirs() {
     agent.writes("draft.md", "the session's");
     agent.runs("rm draft.md && mkdir try");
     sandbox.sh("echo mine >> src/lib.rs; echo mine > draft.md; echo mine > try/mine.txt");
+    pause();
     for line in ["git checkout -- src/lib.rs", "rm draft.md", "rm -r try"] {
         assert!(matches!(agent.proposes(line), Said::Ask(_)), "{line}");
     }
