@@ -5,6 +5,7 @@ mod disguise;
 mod flow;
 mod layout;
 mod rule;
+mod sentence;
 mod text;
 
 use std::collections::BTreeSet;

@@ -17,6 +17,8 @@ const TEXT: &str = concat!(
     include_str!("rules/machine.toml"),
     include_str!("rules/flows.toml"),
     include_str!("rules/prose.toml"),
+    include_str!("rules/sentences.toml"),
+    include_str!("rules/translated.toml"),
     include_str!("rules/behaviour.toml"),
 );
 
@@ -36,6 +38,8 @@ struct Written {
 pub struct Context {
     pub negated: Pattern,
     pub discussed: Pattern,
+    pub ordered: Pattern,
+    pub reported: Pattern,
     pub listed: Pattern,
     pub executed: Pattern,
     pub assigned: Pattern,
@@ -50,6 +54,10 @@ pub struct Rule {
     pub message: String,
     words: String,
     pub pattern: Pattern,
+    #[serde(default)]
+    pub with: Vec<Pattern>,
+    #[serde(default)]
+    pub order: bool,
     pub unless: Option<Pattern>,
     pub near: Option<Pattern>,
     pub reaches: Option<Pattern>,
@@ -142,6 +150,7 @@ fn every_rule_agrees_with_its_examples() {
     for rule in &RULES.all {
         assert!(!rule.matches.is_empty() && !rule.passes.is_empty(), "{} needs examples", rule.id);
         rule.unless.iter().chain(&rule.near).chain(&rule.reaches).for_each(|it| _ = it.regex());
+        rule.with.iter().for_each(|it| _ = it.regex());
         let is_code = rule.only == Some(Files::Code) || rule.reaches.is_some();
         let file = if is_code { "run.sh" } else { "SKILL.md" };
         let fires = |example: &str| {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use memchr::{memchr, memchr_iter, memmem, memrchr};
 
 use super::rule::{Files, RULES, Rule};
-use super::{Finding, Level, Report, flow};
+use super::{Finding, Level, Report, flow, sentence};
 
 /// How far a pattern may reach from its trigger word. It keeps a long line's cost linear.
 const REACH: usize = 600;
@@ -102,7 +102,8 @@ fn matches<'a>(
                 lines_around(text, found.start, 0).start..lines_around(text, found.end, 0).end;
             let rest = &text[lines.start..text.len().min(found.end + 2 * NEAR)];
             let source = found.end - 1 - lines.start;
-            !rule.unless.as_ref().is_some_and(|unless| unless.regex().is_match(&text[lines]))
+            sentence::agrees(rule, &text[lines.clone()], found.start - lines.start)
+                && !rule.unless.as_ref().is_some_and(|unless| unless.regex().is_match(&text[lines]))
                 && rule
                     .reaches
                     .as_ref()
