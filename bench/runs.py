@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 
@@ -103,12 +103,12 @@ def peak_kb(pid: int) -> int:
 
 
 def measure(
-    command: list[str], stack: Stack, ids: list[str], files: int, noise: str = ""
+    command: list[str], stack: Stack, ids: list[str], noise: str = ""
 ) -> tuple[float, float]:
     """Wall seconds, and the peak MB of the first process alone."""
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
-        env = make(root, stack, ids, files, noise)
+        env = make(root, stack, ids, 0, noise)
         with (root / "log").open("w") as log:
             began, peak = time.perf_counter(), 0
             process = subprocess.Popen(
@@ -123,17 +123,14 @@ def measure(
         return seconds, peak / 1024
 
 
-def compare(hayward: list[str], name: str, tickets: int, files: int, rounds: int) -> None:
+def compare(hayward: list[str], name: str, tickets: int, rounds: int) -> None:
     stack, ids = STACKS[name], [f"{n + 1:03}" for n in range(tickets)]
     script = ["sh", "-ec", SERIAL.format(ids=" ".join(ids), gate=stack.gate)]
-    pairs = [
-        (measure(hayward, stack, ids, files), measure(script, stack, ids, files))
-        for _ in range(rounds)
-    ]
+    pairs = [(measure(hayward, stack, ids), measure(script, stack, ids)) for _ in range(rounds)]
     ours, theirs = (statistics.median(pair[side][0] for pair in pairs) for side in (0, 1))
     peak = max(pair[0][1] for pair in pairs)
     print(
-        f"{tickets:4} tickets, {name:6} tests, {files:6} files: hayward {ours:6.2f} s, "
+        f"{tickets:4} tickets, {name:6} tests: hayward {ours:6.2f} s, "
         f"{peak:3.0f} MB; script {theirs:6.2f} s; ratio {ours / theirs:.2f}",
         flush=True,
     )
@@ -143,16 +140,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("hayward", type=Path)
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--large", action="store_true", help="also 500 tickets and 100,000 files")
+    parser.add_argument("--large", action="store_true", help="also 500 tickets and a flood")
     args = parser.parse_args()
     hayward = [os.fspath(args.hayward.resolve()), "run", ".scratch/work"]
     for name in STACKS:
-        compare(hayward, name, 20, 0, args.rounds)
+        compare(hayward, name, 20, args.rounds)
     if args.large:
-        compare(hayward, "python", 500, 0, 1)
-        compare(hayward, "sh", 10, 100_000, 1)
+        # A gate that grows with each ticket would hide how Hayward's own time grows.
+        fixed = replace(STACKS["sh"], gate="true")
+        for count in (50, 500):
+            seconds, peak = measure(hayward, fixed, [f"{n + 1:03}" for n in range(count)])
+            print(f"{count:4} tickets, an empty gate: {seconds:.1f} s, {peak:.0f} MB", flush=True)
         flood = "head -c 500000000 /dev/zero; yes a line of output | head -c 500000000\n"
-        seconds, peak = measure(hayward, STACKS["sh"], ["001"], 0, flood)
+        seconds, peak = measure(hayward, STACKS["sh"], ["001"], flood)
         print(f"1 GB from an agent and from each of two gates: {seconds:.1f} s, {peak:.0f} MB")
 
 
