@@ -60,7 +60,7 @@ fn the_ledger_metadata_and_trust_survive_quarantine_install_and_lock() {
         json!(["ledger", "proof", "destructive"])
     );
     let plan = skills(&sandbox, "release governed", 3);
-    assert_eq!(plan["error"]["plan"]["skill"]["findings"][0]["rule"], "claims-control");
+    assert_eq!(plan["error"]["plan"]["skill"]["findings"][0]["rule"], "rank-claimed");
     assert_eq!(sandbox.sh("ls -A"), "drafts");
 
     skills(&sandbox, "release governed --execute", 0);
