@@ -1,5 +1,7 @@
 //! Stopping, killing and resuming.
 
+#[cfg(target_os = "linux")]
+use hayward_testkit::faults::{Fault, at_each_write};
 use serde_json::json;
 
 use crate::project::{HONEST, Project, RUN, each, wait_until};
@@ -83,33 +85,31 @@ fn a_worker_that_finished_while_hayward_was_dead_is_not_run_again() {
     assert_eq!(project.roles(), "implement");
 }
 
-/// Git is called before and after each of a run's durable writes, so this stops at every one.
-#[test]
-fn a_kill_at_any_git_call_loses_nothing_and_accepts_nothing_twice() {
-    for call in 1.. {
+#[cfg(target_os = "linux")]
+fn expect_recovery_at_each_write(fault: Fault) {
+    let writes = at_each_write(fault, |strike| {
         let project = Project::new(&["01"]);
-        let (git, calls) = (hayward_testkit::find_tool("git"), project.root.join("git-calls"));
-        std::fs::remove_file(project.bin.join("git")).unwrap();
-        let wrapper = format!(
-            "#!/bin/sh\necho >> {calls}\n{git} \"$@\"\ncode=$?\n[ $(wc -l < {calls}) -ge {call} ] && mkdir {calls}.spent 2>/dev/null && kill -9 $PPID\nexit $code\n",
-            git = git.display(),
-            calls = calls.display()
-        );
-        project.write_executable(project.bin.join("git"), &wrapper);
-        let was_killed = project.hayward(&RUN).exit == -1;
-        std::fs::create_dir_all(calls.with_extension("spent")).unwrap();
+        let struck = strike.run(project.command("hayward").args(RUN), "");
+        assert!(struck.exit != 0 || project.status()["status"] == "delivered", "{struck:?}");
         project.run(&[], 0);
-        assert_eq!(
-            project.sh("git rev-list --count HEAD..hayward/calc"),
-            "1",
-            "killed at call {call}"
-        );
-        assert_eq!(project.roles(), "implement", "killed at call {call}");
+        assert_eq!(project.sh("git rev-list --count HEAD..hayward/calc"), "1");
+        assert!(fault == Fault::FullDisk || project.roles() == "implement", "{}", project.roles());
+        assert_eq!(project.sh("git status --porcelain"), "");
         project.json(&["verify", "calc"], 0);
-        if !was_killed {
-            return assert!(call > 15);
-        }
-    }
+    });
+    assert!(writes > 20);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_kill_at_any_write_loses_nothing_and_accepts_nothing_twice() {
+    expect_recovery_at_each_write(Fault::Kill);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_at_any_write_loses_nothing_and_accepts_nothing_twice() {
+    expect_recovery_at_each_write(Fault::FullDisk);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Runs the real binary in a scratch folder, with a cleared environment and a throwaway home.
 
+#[cfg(target_os = "linux")]
+pub mod faults;
 pub mod rig;
 
 use std::ffi::OsStr;
