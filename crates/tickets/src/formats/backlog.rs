@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use hayward_store::{Error, Result, files};
-use serde::Deserialize;
+use serde_json::Value;
 
-use super::{draft_of, stem, tracker};
+use super::{draft_of, json, stem, tracker};
 use crate::blockers::{Draft, Unlinked, number};
 use crate::edit::Edit;
 use crate::markdown::{Document, span};
@@ -18,13 +18,6 @@ pub struct Statuses {
     pub finished: String,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Config {
-    statuses: Vec<String>,
-    default_status: Option<String>,
-}
-
 fn is_same(a: &str, b: &str) -> bool {
     let letters = |word: &str| word.to_lowercase().replace([' ', '-', '_'], "");
     letters(a) == letters(b)
@@ -33,14 +26,12 @@ fn is_same(a: &str, b: &str) -> bool {
 impl Statuses {
     pub fn of(tasks: &Path) -> Result<Self> {
         let path = tasks.with_file_name("config.yml");
-        let Config { statuses, default_status } = match files::read_text_if_present(&path)? {
-            Some(yaml) if !yaml.trim().is_empty() => {
-                serde_saphyr::from_str(&yaml).map_err(|cause| {
-                    Error::new("BAD_TICKETS", format!("{}: {cause}", path.display()))
-                })?
-            }
-            _ => Config::default(),
-        };
+        let yaml = files::read_text_if_present(&path)?.unwrap_or_default();
+        // Each type that YAML is read into compiles the whole reader again.
+        let config: Value = serde_saphyr::from_str(&yaml)
+            .map_err(|cause| Error::new("BAD_TICKETS", format!("{}: {cause}", path.display())))?;
+        let statuses: Vec<_> = json::list(&config["statuses"]).iter().map(json::text).collect();
+        let default_status = config["default_status"].as_str().map(str::to_owned);
         let to_do = statuses.iter().find(|status| is_same(status, "To Do"));
         let ready = to_do.or(default_status.as_ref()).or(statuses.first());
         let done = statuses.iter().rfind(|word| status::state(word) == Some(State::Finished));

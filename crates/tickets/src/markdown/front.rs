@@ -1,7 +1,5 @@
 //! YAML front matter, one entry at a time, so that a slip in one entry spoils no other.
 
-use std::collections::HashMap;
-
 use serde_json::Value;
 
 use super::span;
@@ -41,8 +39,8 @@ impl Entry<'_> {
         let value = self.value.trim();
         // Plain text is kept as typed: YAML would read `01` as 1 and refuse `Use when: x`.
         if value.starts_with(['"', '\'', '>', '|']) {
-            let parsed = serde_saphyr::from_str::<HashMap<String, Value>>(&format!("v: {value}\n"));
-            if let Some(Value::String(text)) = parsed.ok().and_then(|mut map| map.remove("v")) {
+            let parsed = serde_saphyr::from_str::<Value>(&format!("v: {value}\n"));
+            if let Some(text) = parsed.as_ref().ok().and_then(|map| map["v"].as_str()) {
                 return text.trim().to_owned();
             }
         }
