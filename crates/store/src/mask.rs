@@ -1,53 +1,20 @@
 //! Finds secrets in text, and masks them before the text is stored.
 
+mod labels;
+mod names;
+mod shapes;
+
 use std::borrow::Cow;
 use std::ops::Range;
 
+use serde_json::Value;
+
+use self::names::Secrecy;
 use crate::Env;
 
 const MASK: &str = "[masked]";
 /// Shorter values, such as `true` or `1`, would mask ordinary words.
 const SHORTEST_SECRET: usize = 6;
-
-/// Vendors' token prefixes, with the least length of a whole token.
-const TOKENS: &[(&str, usize)] = &[
-    ("AKIA", 20),
-    ("ASIA", 20),
-    ("AIza", 39),
-    ("ghp_", 36),
-    ("gho_", 36),
-    ("ghu_", 36),
-    ("ghs_", 36),
-    ("ghr_", 36),
-    ("github_pat_", 40),
-    ("glpat-", 26),
-    ("hf_", 34),
-    ("npm_", 36),
-    ("pypi-", 60),
-    ("sk-", 32),
-    ("sk_live_", 24),
-    ("rk_live_", 24),
-    ("xoxb-", 24),
-    ("xoxp-", 24),
-];
-
-const SECRET_NAMES: &[&str] = &[
-    "SECRET",
-    "TOKEN",
-    "PASSWORD",
-    "PASSWD",
-    "PASS",
-    "PASSPHRASE",
-    "KEY",
-    "APIKEY",
-    "CREDENTIAL",
-    "CREDENTIALS",
-    "AUTH",
-    "AUTHORIZATION",
-    "PAT",
-    "DSN",
-    "COOKIE",
-];
 
 /// Knows the shapes of secrets, and the values of those in the environment and in copied files.
 #[derive(Debug, Clone, Default)]
@@ -61,11 +28,8 @@ impl Masker {
     pub fn new(env: &Env) -> Self {
         let mut masker = Self::default();
         for (name, value) in env.iter() {
-            if let (Some(name), Some(value)) = (name.to_str(), value.to_str())
-                && is_secret_name(name)
-                && !value.starts_with('/')
-            {
-                masker.add_value(value);
+            if let (Some(name), Some(value)) = (name.to_str(), value.to_str()) {
+                masker.add_setting(name, value);
             }
         }
         masker
@@ -75,34 +39,55 @@ impl Masker {
     pub fn add_file(&mut self, text: &str) {
         for line in text.lines().map(str::trim).filter(|line| !line.starts_with('#')) {
             let (name, value) = line.split_once(['=', ':']).unwrap_or(("", line));
-            let value = value.trim_matches([' ', '"', '\'', ',']);
+            let value = unquoted(value.trim());
+            self.add_setting(name, value);
             // An address or a path is long and mixed as a whole, but in none of its parts.
-            if is_secret_name(name) || value.split(['/', ':', '.', '@', '_']).any(is_opaque) {
+            if value.split(['/', ':', '.', '@', '_']).any(is_opaque) {
                 self.add_value(value);
             } else if is_opaque(value) {
                 self.guesses.push(value.to_owned());
+            }
+        }
+        for list in [&mut self.values, &mut self.guesses] {
+            list.sort_unstable();
+            list.dedup();
+        }
+    }
+
+    fn add_setting(&mut self, name: &str, value: &str) {
+        let whole = (!is_path(value) && names::secrecy(name).is_some()).then_some(value);
+        for secret in whole.into_iter().chain(shapes::in_urls(value).map(|at| &value[at])) {
+            if !names::is_stand_in(secret, name) {
+                self.add_value(secret);
             }
         }
     }
 
     fn add_value(&mut self, value: &str) {
         // Output is masked line by line, so each line of a value must be known alone.
-        let lines = value.lines().filter(|line| line.len() >= SHORTEST_SECRET);
-        self.values.extend(lines.map(str::to_owned));
+        for line in value.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_SECRET) {
+            self.values.push(line.to_owned());
+            // As it stands in a host's stream of JSON.
+            if line.contains(['"', '\\']) {
+                self.values.push(line.replace('\\', r"\\").replace('"', r#"\""#));
+            }
+        }
     }
 
     pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let known = self
-            .values
-            .iter()
-            .chain(&self.guesses)
-            .flat_map(|value| text.match_indices(value.as_str()));
-        let mut secrets: Vec<_> = known.map(|(at, value)| at..at + value.len()).collect();
-        secrets.extend(tokens(text).chain(private_keys(text)).chain(labelled_values(text)));
+        let mut secrets: Vec<Range<usize>> = Vec::new();
+        for value in self.values.iter().chain(&self.guesses).filter(|it| text.contains(*it)) {
+            secrets.extend(text.match_indices(value).map(|(at, _)| at..at + value.len()));
+        }
+        secrets.extend(shapes::tokens(text));
+        secrets.extend(shapes::web_tokens(text));
+        secrets.extend(shapes::private_keys(text));
+        secrets.extend(shapes::in_urls(text));
+        secrets.extend(labels::values(text));
         if secrets.is_empty() {
             return Cow::Borrowed(text);
         }
-        secrets.sort_by_key(|range| range.start);
+        secrets.sort_unstable_by_key(|range| range.start);
         let (mut masked, mut done) = (String::new(), 0);
         for range in secrets {
             if range.start >= done {
@@ -115,8 +100,7 @@ impl Masker {
     }
 
     /// Masks every string inside a JSON value.
-    pub fn mask_json(&self, value: &mut serde_json::Value) {
-        use serde_json::Value;
+    pub fn mask_json(&self, value: &mut Value) {
         match value {
             Value::String(text) => {
                 if let Cow::Owned(masked) = self.mask(text) {
@@ -124,16 +108,26 @@ impl Masker {
                 }
             }
             Value::Array(items) => items.iter_mut().for_each(|item| self.mask_json(item)),
-            Value::Object(fields) => fields.values_mut().for_each(|field| self.mask_json(field)),
+            Value::Object(fields) => {
+                for (name, field) in fields {
+                    let is_secret = |text| labels::is_quoted_secret(name, Secrecy::Sure, text);
+                    if names::secrecy(name) == Some(Secrecy::Sure)
+                        && field.as_str().is_some_and(is_secret)
+                    {
+                        *field = MASK.into();
+                    }
+                    self.mask_json(field);
+                }
+            }
             _ => {}
         }
     }
 
     /// What kind of secret the text holds for certain. Stricter than masking, which may guess.
     pub fn certain_secret(&self, text: &str) -> Option<&'static str> {
-        if tokens(text).any(|range| !text[range].contains("EXAMPLE")) {
+        if shapes::tokens(text).any(|range| !text[range].contains("EXAMPLE")) {
             Some("an access token")
-        } else if private_keys(text).next().is_some() {
+        } else if shapes::private_keys(text).next().is_some() {
             Some("a private key")
         } else if self.values.iter().any(|value| is_opaque(value) && text.contains(value.as_str()))
         {
@@ -144,99 +138,57 @@ impl Masker {
     }
 }
 
-fn is_secret_name(name: &str) -> bool {
-    name.split(|c: char| !c.is_ascii_alphanumeric())
-        .any(|word| SECRET_NAMES.iter().any(|secret| word.eq_ignore_ascii_case(secret)))
+/// A setting's value without its quotes, or the comment after it.
+fn unquoted(value: &str) -> &str {
+    let quoted = ['"', '\''].into_iter().find_map(|quote| {
+        let rest = value.strip_prefix(quote)?;
+        let is_closing = |at: &usize| !rest[..*at].ends_with('\\');
+        let end = rest.match_indices(quote).map(|(at, _)| at).find(is_closing);
+        Some(&rest[..end.unwrap_or(rest.len())])
+    });
+    quoted.unwrap_or_else(|| value.split(" #").next().unwrap_or(value).trim_end_matches([' ', ',']))
+}
+
+fn has(value: &str, class: fn(&u8) -> bool) -> bool {
+    value.as_bytes().iter().any(class)
+}
+
+fn is_mixed(value: &str) -> bool {
+    has(value, u8::is_ascii_alphabetic) && has(value, u8::is_ascii_digit)
 }
 
 /// Long, and not made of plain words: unlikely to stand anywhere by chance.
 fn is_opaque(value: &str) -> bool {
-    let has = |class: fn(&u8) -> bool| value.as_bytes().iter().any(class);
-    let mixed = has(u8::is_ascii_alphabetic) && has(u8::is_ascii_digit);
-    !value.contains(' ') && (mixed && value.len() >= 12 || value.len() >= 20)
+    !value.contains(' ') && (is_mixed(value) && value.len() >= 12 || value.len() >= 20)
 }
 
-/// As in "Bearer tokens."
-fn is_prose(value: &str) -> bool {
-    value.len() < 16
-        && value.trim_end_matches(['.', ':', ')']).bytes().all(|byte| byte.is_ascii_lowercase())
-}
-
-fn is_word(c: char) -> bool {
-    c.is_ascii_alphanumeric() || c == '_' || c == '-'
-}
-
-fn range_in(text: &str, part: &str) -> Range<usize> {
-    let start = part.as_ptr() as usize - text.as_ptr() as usize;
-    start..start + part.len()
-}
-
-fn tokens(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let is_token = |word: &&str| {
-        word.len() >= 20
-            && TOKENS.iter().any(|(prefix, least)| word.len() >= *least && word.starts_with(prefix))
-            && word.bytes().any(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase())
+/// One key in 64 of those in base64 starts with a `/` too.
+fn is_path(value: &str) -> bool {
+    let is_base64 = || {
+        value.len() >= 32
+            && value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte))
+            && value.split('/').any(|part| is_opaque(part) && has(part, u8::is_ascii_uppercase))
     };
-    text.split(|c| !is_word(c)).filter(is_token).map(|word| range_in(text, word))
+    value.trim_start_matches(['.', '~']).starts_with('/') && !is_base64()
 }
 
-fn private_keys(text: &str) -> impl Iterator<Item = Range<usize>> {
-    text.match_indices("-----BEGIN ").filter_map(|(start, opening)| {
-        let rest = &text[start + opening.len()..];
-        let label = &rest[..rest.find("-----")?];
-        let body = rest.find("-----END ").unwrap_or(rest.len());
-        label.contains("PRIVATE KEY").then_some(start..start + opening.len() + body)
+/// Where each word of the text lies. An escape in front, such as `\n`, `%20` or the end of a
+/// terminal's colour, is no part of the word.
+fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
+    let (bytes, mut end) = (text.as_bytes(), 0);
+    std::iter::from_fn(move || {
+        let start = end + bytes[end..].iter().position(is_word)?;
+        end = start + bytes[start..].iter().take_while(|byte| is_word(byte)).count();
+        let digits = bytes[start..end].iter().take_while(|byte| byte.is_ascii_digit()).count();
+        let escape = match (bytes[..start].last(), &bytes[start..end]) {
+            (Some(b'\\'), [b'n' | b'r' | b't', ..]) => 1,
+            (Some(b'%'), [b'0'..=b'3', _, ..]) => 2,
+            (Some(b'[' | b';'), word) if digits > 0 && word.get(digits) == Some(&b'm') => {
+                digits + 1
+            }
+            _ => 0,
+        };
+        Some(start + escape..end)
     })
-}
-
-/// Values that their place gives away: `API_KEY=x`, `Bearer x`, and a password in a URL.
-fn labelled_values(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let value_at = |start: usize| {
-        let rest = text[start..].trim_start_matches(['"', '\'']);
-        let end = rest.find(|c: char| c.is_whitespace() || "\"'&;,=".contains(c));
-        Some(&rest[..end.unwrap_or(rest.len())])
-            .filter(|value| value.len() >= SHORTEST_SECRET && !value.starts_with(['$', '/', '[']))
-    };
-    let assigned = text.match_indices('=').filter_map(move |(at, _)| {
-        let name = &text[text[..at].trim_end_matches(is_word).len()..at];
-        // A lower-case `key=` is far more often code than a secret.
-        (name != "key" && is_secret_name(name)).then(|| value_at(at + 1))?
-    });
-    let bearers = text
-        .match_indices("Bearer ")
-        .filter_map(move |(at, word)| value_at(at + word.len()))
-        .filter(|value| !is_prose(value));
-    let passwords = text.match_indices("://").filter_map(|(at, _)| {
-        let authority = text[at + 3..].split(|c: char| c == '/' || c.is_whitespace()).next()?;
-        Some(authority.rsplit_once('@')?.0.split_once(':')?.1)
-    });
-    assigned.chain(bearers).chain(passwords).map(|value| range_in(text, value))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn masks_each_kind_of_secret_and_nothing_else() {
-        let mut masker = Masker::new(
-            &[("MY_TOKEN", "hunter2hunter2"), ("LANG", "C.UTF-8")].into_iter().collect(),
-        );
-        masker.add_file("# note\nDB_PASSWORD='s3cr3t-value'\nMODE=testing\n");
-        let token = format!("ghp_{}", "a1".repeat(18));
-        for (text, masked) in [
-            ("got hunter2hunter2.", "got [masked]."),
-            ("s3cr3t-value in testing, C.UTF-8", "[masked] in testing, C.UTF-8"),
-            (&format!("é {token} é"), "é [masked] é"),
-            ("API_KEY=abcdefgh make", "API_KEY=[masked] make"),
-            ("-H 'Authorization: Bearer abc.def.ghi'", "-H 'Authorization: Bearer [masked]'"),
-            ("Send Bearer tokens.", "Send Bearer tokens."),
-            ("postgres://app:pw@db/x", "postgres://app:[masked]@db/x"),
-            ("sorted(x, key=lambda y: y) TOKEN=$TOKEN", "sorted(x, key=lambda y: y) TOKEN=$TOKEN"),
-        ] {
-            assert_eq!(masker.mask(text), masked);
-        }
-        assert_eq!(masker.certain_secret(&token), Some("an access token"));
-        assert_eq!(masker.certain_secret("API_KEY=abcdefgh"), None);
-    }
 }
