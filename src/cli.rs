@@ -35,7 +35,7 @@ pub fn run() -> ExitCode {
         root.try_get_matches_from_mut(&args).and_then(|found| Cli::from_arg_matches(&found));
     let (op, named) = named_command(&root, &args);
     let result = match parsed {
-        Ok(cli) => Context::from_process(json).and_then(|context| cli.command.run(&context)),
+        Ok(cli) => reply::caught(|| cli.command.run(&Context::from_process(json)?)),
         Err(shown)
             if !json
                 || matches!(shown.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) =>

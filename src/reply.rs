@@ -1,6 +1,8 @@
 //! What a command gives back, and the one place that turns it into output and an exit code.
 
+use std::any::Any;
 use std::io::Write;
+use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
 
 use hayward_store::{Error, Result};
@@ -107,6 +109,17 @@ pub fn plain(text: &str) -> String {
 pub fn note(line: impl std::fmt::Display) {
     // A closed pipe or terminal must not stop the work that is being reported.
     let _ = writeln!(anstream::stderr(), "{line}");
+}
+
+/// Turns a panic into an error, so that it too is answered in the form that the caller expects.
+pub fn caught<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|cause| Err(panicked(&*cause)))
+}
+
+fn panicked(cause: &(dyn Any + Send)) -> Error {
+    let text = cause.downcast_ref::<String>().map(String::as_str);
+    let text = text.or(cause.downcast_ref::<&str>().copied()).unwrap_or("no message");
+    Error::new("PANIC", format!("Hayward panicked: {text}")).hint("report this as a bug")
 }
 
 pub fn print(op: &str, json: bool, result: Result<Reply>) -> ExitCode {

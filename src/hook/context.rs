@@ -23,7 +23,7 @@ pub struct Hook {
     pub project: Project,
     /// Set for an agent inside a run.
     pub action: Option<Action>,
-    subagent: OnceCell<Option<Subagent>>,
+    senders: OnceCell<Option<Vec<Event>>>,
     line: OnceCell<Line>,
     library: OnceCell<Library>,
     started_in: OnceCell<Option<Project>>,
@@ -43,7 +43,7 @@ impl Hook {
         Ok(Self {
             home: Home::locate(&env, &here)?,
             action: env.path(action::VARIABLE).map(Action::at),
-            subagent: OnceCell::new(),
+            senders: OnceCell::new(),
             line: OnceCell::new(),
             library: OnceCell::new(),
             started_in: OnceCell::new(),
@@ -68,9 +68,8 @@ impl Hook {
     /// repository, does not leave the gates behind.
     pub fn rules_project(&self) -> &Project {
         let find = || {
-            let start =
-                self.event.started_in(&self.env).filter(|start| *start != self.project.root)?;
-            let start = Project::discover(&start);
+            let start = self.event.started_in(&self.env, &self.project);
+            let start = Project::discover(&start.filter(|start| *start != self.project.root)?);
             let is_part = self.project.git_common_dir.is_none()
                 || start.git_common_dir.is_some() && self.project.root.starts_with(&start.root);
             (is_part && start.id() != self.project.id()).then_some(start)
@@ -83,12 +82,17 @@ impl Hook {
         self.library.get_or_init(|| library().seen_from(&self.cwd))
     }
 
-    pub fn subagent(&self) -> Option<&Subagent> {
+    /// The event with its subagent named. See [`Event::senders`] for when there are several.
+    pub fn senders(&self) -> &[Event] {
         let find = || match self.event.names_subagents() {
-            true => self.event.subagent.clone(),
-            false => loaded::subagent_at_work(self),
+            true => None,
+            false => Some(self.event.senders(loaded::subagent_at_work(self)?)),
         };
-        self.subagent.get_or_init(find).as_ref()
+        self.senders.get_or_init(find).as_deref().unwrap_or(std::slice::from_ref(&self.event))
+    }
+
+    fn subagent(&self) -> Option<&Subagent> {
+        self.senders().first()?.subagent.as_ref()
     }
 
     pub fn is_subagent(&self) -> bool {

@@ -63,16 +63,16 @@ fn ungranted_load(hook: &Hook, call: &Call) -> Option<String> {
 /// An error lets the call through: a refusal that is not remembered would be repeated for ever.
 fn deliver(hook: &Hook, call: &Call, needs: &[Need], granted: &[Grant]) -> Result<Option<String>> {
     let (agent, key) = (hook.agent(), call.key());
-    let mut turn = Turn { mark: loaded::mark(hook), limit: hook.event.reason_limit() };
-    turn.mark.call = key.clone().filter(|_| !hook.event.joins_refusals());
     let denial = |skill: &_| {
         (!grants::allow(granted, &agent, skill)).then(|| delivery::not_granted(&agent, skill))
     };
-    let decided = loaded::change(hook, |session| {
+    let decided = loaded::change(hook, |session, mark| {
+        let turn = Turn { mark, limit: hook.event.reason_limit() };
         let refusal = delivery::decide(needs, session, &turn, denial);
         refusal.map(|refusal| (refusal, session.refuse(key.as_ref())))
     })?;
-    let Some((refusal, is_first)) = decided else { return Ok(None) };
+    let fullest = decided.into_iter().flatten().max_by_key(|(refusal, _)| refusal.text.len());
+    let Some((refusal, is_first)) = fullest else { return Ok(None) };
     for (need, step) in refusal.steps.iter().filter(|_| is_first) {
         record(hook, need, step);
     }

@@ -2,7 +2,7 @@
 
 use hayward_gates::loads::{self, Loading};
 use hayward_gates::session::{Load, Mark, Reader, Session, Source};
-use hayward_hosts::hook::{Action, Call, Subagent};
+use hayward_hosts::hook::{Action, Call, Event, Subagent};
 use hayward_skills::Skill;
 use hayward_store::{Result, now_ms};
 
@@ -22,31 +22,31 @@ pub fn subagent_at_work(hook: &Hook) -> Option<Subagent> {
     Some(Subagent { id, kind })
 }
 
-pub fn mark(hook: &Hook) -> Mark {
-    Mark { at: now_ms(), transcript_end: hook.event.transcript_end(), ..Mark::default() }
-}
-
-/// Changes the state of the agent that made the event, as it is at this moment.
-pub fn change<T>(hook: &Hook, work: impl FnOnce(&mut Session) -> T) -> Result<T> {
-    reader(hook, hook.subagent()).change(&hook.home, |session| {
-        session.project = hook.rules_project().id();
-        let transcript_end = hook.event.transcript_end();
-        if let Some(compacted) = hook.event.compacted_since(session.transcript_read) {
-            session.transcript_read = transcript_end;
-            if compacted {
-                session.forget();
+/// Changes the state of each agent that may have made the event, as it is at this moment.
+pub fn change<T>(hook: &Hook, work: impl Fn(&mut Session, Mark) -> T) -> Result<Vec<T>> {
+    let change = |event: &Event| {
+        reader(hook, event.subagent.as_ref()).change(&hook.home, |session| {
+            session.project = hook.rules_project().id();
+            let transcript_end = event.transcript_end();
+            if let Some(compacted) = event.compacted_since(session.transcript_read) {
+                session.transcript_read = transcript_end;
+                if compacted {
+                    session.forget();
+                }
             }
-        }
-        session.end_turns(|mark| {
-            let ended = hook.event.turn_ended_since(mark.transcript_end);
-            ended.unwrap_or_else(|| now_ms().abs_diff(mark.at) >= HOLD_MS)
-        });
-        work(session)
-    })
+            session.end_turns(|mark| {
+                let ended = event.turn_ended_since(mark.transcript_end);
+                ended.unwrap_or_else(|| now_ms().abs_diff(mark.at) >= HOLD_MS)
+            });
+            work(session, Mark { at: now_ms(), transcript_end, call: event.refusal_key(), from: 0 })
+        })
+    };
+    hook.senders().iter().map(change).collect()
 }
 
-fn change_if_known(hook: &Hook, work: impl FnOnce(&mut Session)) -> Result<()> {
-    reader(hook, hook.subagent()).change_if_known(&hook.home, work)
+fn change_if_known(hook: &Hook, work: impl Fn(&mut Session)) -> Result<()> {
+    let mut readers = hook.senders().iter().map(|event| reader(hook, event.subagent.as_ref()));
+    readers.try_for_each(|reader| reader.change_if_known(&hook.home, &work))
 }
 
 pub fn end_turn(hook: &Hook) -> Result<()> {
@@ -71,8 +71,8 @@ pub fn prompted(hook: &Hook, text: &str) -> Result<()> {
     }
     end_turn(hook)?;
     let typed = hook.event.skills_typed(text).into_iter().filter(|_| !hook.is_subagent());
-    let loadings: Vec<_> = typed.map(|name| Loading::Named(name.to_owned())).collect();
-    note_loads(hook, &loadings, Source::Prompt)
+    let skills = typed.filter_map(|name| Loading::Named(name.to_owned()).skill(hook.library()));
+    note_loads(hook, skills.collect(), Source::Prompt)
 }
 
 /// A call that nothing stopped is about to run.
@@ -82,7 +82,7 @@ pub fn call_starts(hook: &Hook, call: &Call) -> Result<()> {
         reader(hook, Some(&subagent)).change_if_known(&hook.home, Session::forget)?;
         subagent_started(hook, subagent)?;
     }
-    note_loads(hook, &loadings(hook, call), Source::ToolCall)
+    note_loads(hook, loaded_by(hook, call), Source::ToolCall)
 }
 
 pub fn call_ended(hook: &Hook, call: &Call, failed: bool) -> Result<()> {
@@ -91,13 +91,21 @@ pub fn call_ended(hook: &Hook, call: &Call, failed: bool) -> Result<()> {
         reader(hook, None).change_if_known(&hook.home, others)?;
     }
     if !failed {
-        return note_loads(hook, &loadings(hook, call), Source::ToolCall);
+        return note_loads(hook, loaded_by(hook, call), Source::ToolCall);
     }
-    let loadings = loadings(hook, call);
-    for skill in loadings.iter().filter_map(|loading| loading.skill(hook.library())) {
+    for skill in loaded_by(hook, call) {
         change_if_known(hook, |session| session.withdraw(&skill))?;
     }
     Ok(())
+}
+
+/// The skills that the model gets whole from this call.
+fn loaded_by(hook: &Hook, call: &Call) -> Vec<Skill> {
+    let loadings = loadings(hook, call);
+    let skills: Vec<_> = loadings.iter().filter_map(|it| it.skill(hook.library())).collect();
+    let size = |of: fn(&str) -> usize| skills.iter().map(|skill| of(&skill.text)).sum();
+    let (bytes, lines) = (size(str::len), size(|text| text.lines().count()));
+    if hook.event.shows_whole(&call.action, bytes, lines) { skills } else { Vec::new() }
 }
 
 fn loadings(hook: &Hook, call: &Call) -> Vec<Loading> {
@@ -114,8 +122,8 @@ fn loadings(hook: &Hook, call: &Call) -> Vec<Loading> {
     }
 }
 
-fn note_loads(hook: &Hook, loadings: &[Loading], source: Source) -> Result<()> {
-    for skill in loadings.iter().filter_map(|loading| loading.skill(hook.library())) {
+fn note_loads(hook: &Hook, skills: Vec<Skill>, source: Source) -> Result<()> {
+    for skill in skills {
         // The guard takes a checkpoint at every prompt anyway.
         if hook.may_load(&skill)?
             && note_load(hook, &skill, source)?
@@ -130,12 +138,12 @@ fn note_loads(hook: &Hook, loadings: &[Loading], source: Source) -> Result<()> {
 
 /// Returns whether the agent did not have the skill yet.
 pub fn note_load(hook: &Hook, skill: &Skill, source: Source) -> Result<bool> {
-    let unread = (source == Source::ToolCall).then(|| mark(hook));
-    change(hook, |session| {
+    let news = change(hook, |session, mark| {
         let is_new = session.load_of(skill).is_none_or(|load| load.partial.is_some());
         if is_new {
-            session.put(Load::new(skill, source, unread));
+            session.put(Load::new(skill, source, (source == Source::ToolCall).then_some(mark)));
         }
         is_new
-    })
+    })?;
+    Ok(news.contains(&true))
 }

@@ -10,14 +10,15 @@ mod loaded;
 mod prompt;
 
 use std::io::{Read, Write};
-use std::panic::{self, AssertUnwindSafe};
+use std::panic;
 use std::process::ExitCode;
 
 use hayward_hosts::Host;
 use hayward_hosts::hook::{self, Call, Event, Kind, Reply};
 use hayward_store::ledger::{self, Record};
-use hayward_store::{Error, Result};
+use hayward_store::{Error, Result, files};
 
+use crate::reply::caught;
 pub use context::Hook;
 
 /// Runs the hook if the arguments ask for it.
@@ -32,7 +33,11 @@ pub fn run(host: Host) -> ExitCode {
     panic::set_hook(Box::new(|_| {}));
     let mut bytes = Vec::with_capacity(16 << 10);
     // Whatever did arrive is judged: a cut event cannot be decoded.
-    let _ = std::io::stdin().read_to_end(&mut bytes);
+    let _ = std::io::stdin().take(files::TEXT_LIMIT + 1).read_to_end(&mut bytes);
+    if bytes.len() as u64 > files::TEXT_LIMIT {
+        // A host may take a closed pipe for a failure of the hook.
+        let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
+    }
     let payload = String::from_utf8(bytes)
         .unwrap_or_else(|invalid| String::from_utf8_lossy(invalid.as_bytes()).into_owned());
 
@@ -132,14 +137,6 @@ fn unjudged(payload: &str, error: &Error) -> Reply {
 /// Runs one part of the hook, whose failure must not stop the others.
 fn attempt<T: Default>(hook: &Hook, part: impl FnOnce() -> Result<T>) -> T {
     caught(part).inspect_err(|error| hook.report(error)).unwrap_or_default()
-}
-
-fn caught<T>(part: impl FnOnce() -> Result<T>) -> Result<T> {
-    panic::catch_unwind(AssertUnwindSafe(part)).unwrap_or_else(|cause| {
-        let text = cause.downcast_ref::<String>().map(String::as_str);
-        let text = text.or(cause.downcast_ref::<&str>().copied()).unwrap_or("no message");
-        Err(Error::new("PANIC", format!("the hook panicked: {text}")))
-    })
 }
 
 fn send(event: &Event, reply: &Reply, warnings: &[String]) {

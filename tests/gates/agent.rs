@@ -77,7 +77,7 @@ pub struct Agent<'a> {
 impl<'a> Agent<'a> {
     pub fn new(sandbox: &'a Sandbox, host: &'a str) -> Self {
         let session = format!("session-{}", number());
-        let transcript = sandbox.write(sandbox.root.join(&session), "");
+        let transcript = sandbox.write(sandbox.root.join(format!("{session}.jsonl")), "");
         Self { sandbox, host, session, subagent: None, transcript, cwd: sandbox.project.clone() }
     }
 

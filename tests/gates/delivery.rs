@@ -195,3 +195,65 @@ fn visibility_tells_loaded_from_stale() {
         (&json!([]), &json!("stale"))
     );
 }
+
+#[test]
+fn reading_a_skill_that_the_host_cuts_is_no_load() {
+    let sandbox = project(&["one a --command one"]);
+    for (length, is_loaded) in [(20_000, true), (60_000, false)] {
+        write_skill(&sandbox, "a", &format!("{}\n", "x".repeat(99)).repeat(length / 100));
+        for host in HOSTS {
+            let agent = Agent::new(&sandbox, host);
+            assert_eq!(agent.shell("cat .agents/skills/a/SKILL.md"), None);
+            agent.end_turn();
+            assert_eq!(agent.shell("one").is_none(), is_loaded, "{host} {length}");
+        }
+    }
+}
+
+#[test]
+fn a_call_that_codex_runs_outside_the_project_is_still_gated() {
+    let sandbox = project(&["one a --command one"]);
+    let mut agent = Agent::new(&sandbox, "codex");
+    let meta = json!({"type": "session_meta", "payload": {"cwd": sandbox.project}});
+    sandbox.write(&agent.transcript, format!("{meta}\n"));
+    agent.cwd = sandbox.root.join("tmp");
+    assert_eq!(skills_in(agent.shell("one")), "a");
+}
+
+#[test]
+fn half_of_a_character_does_not_hide_a_call() {
+    let sandbox = project(&["one a --command-prefix one"]);
+    let event = Agent::new(&sandbox, "claude").shell_event("one TEXT").to_string();
+    let event = event.replace("TEXT", r"\ud83d \ud83d\ude00\ude00 '\\ud83d'");
+    assert_eq!(skills_in(refusal(&sandbox.hayward_with_stdin(&["hook", "claude"], event))), "a");
+    assert_eq!(
+        logged(&sandbox, "delivered")[0]["call"]["line"],
+        "one \u{fffd} 😀\u{fffd} '\\ud83d'"
+    );
+}
+
+#[test]
+fn gemini_subagents_that_make_the_same_call_at_once_each_get_the_skill() {
+    let sandbox = project(&[RULE]);
+    let agent = Agent::new(&sandbox, "gemini");
+    agent.spawn("worker");
+    let session = agent.event("", json!({}))["session_id"].as_str().unwrap().to_owned();
+    let call =
+        json!({"name": "run_shell_command", "args": {"command": "one"}, "status": "scheduled"});
+    let turn = format!(
+        "{}\n{}\n",
+        json!({"type": "user"}),
+        json!({"type": "gemini", "toolCalls": [call]})
+    );
+    let take_turns = |name: &str, count| {
+        sandbox.write(sandbox.root.join(&session).join(format!("{name}.jsonl")), turn.repeat(count))
+    };
+    take_turns("first", 1);
+    take_turns("second", 1);
+    assert_eq!([skills_in(agent.shell("one")), skills_in(agent.shell("one"))], ["a", "a"]);
+    take_turns("first", 2);
+    take_turns("second", 2);
+    assert_eq!(agent.shell("one"), None);
+    take_turns("third", 1);
+    assert_eq!(skills_in(agent.shell("one")), "a");
+}

@@ -3,6 +3,7 @@
 mod agent;
 mod cli;
 mod delivery;
+mod faults;
 mod matching;
 mod payloads;
 mod ravi;

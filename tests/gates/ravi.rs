@@ -220,9 +220,10 @@ fn a_skill_that_was_cut_is_not_loaded() {
         assert!(refusal.len() <= 45_000 && refusal.contains(file.to_str().unwrap()));
         agent.end_turn();
     }
+    // The host would cut this as well.
     agent.tool("Read", json!({"file_path": file}));
     agent.end_turn();
-    assert_eq!(agent.shell("gh issue list"), None);
+    assert!(agent.shell("gh issue list").unwrap().contains("from byte"));
 }
 
 #[test]

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 on_each_host!(
     no_call_of_the_turn_runs_and_the_retry_does,
     a_subagent_is_gated_itself,
+    a_skill_that_counts_as_read_arrives_whole,
     a_long_skill_arrives_in_parts_that_the_host_does_not_cut
 );
 
@@ -114,6 +115,62 @@ fn a_subagent_is_gated_itself(host: &str) {
         rig::host(&sandbox, host, turns).prompt("PARENT-PROMPT").args(model).run().expect_exit(0);
     assert_eq!(made(&sandbox), " child parent");
     assert!(run.sent_for(4).contains(&skill));
+}
+
+/// Gemini CLI's events name no subagent. The second one starts its work after the first has read
+/// the skill, and the parent makes a call of its own beside them.
+#[test]
+fn parallel_subagents_on_gemini_are_each_gated() {
+    let (sandbox, skill) = gated("gemini");
+    let spawn = |task| json!({"name": "invoke_agent", "input": {"agent_name": "generalist", "prompt": task}});
+    let wait =
+        |file| json!({"calls": [{"shell": format!("until test -e {file}; do sleep 0.1; done")}]});
+    let finish =
+        || json!({"calls": [{"name": "complete_task", "input": {"result": {"response": "ok"}}}]});
+    let of = |agent: &str, turns: Vec<Value>| -> Vec<Value> {
+        let routed = |mut turn: Value| {
+            turn["when"] = agent.into();
+            turn["unless"] =
+                if agent == "PARENT-PROMPT" { "NO-SUCH-TEXT" } else { "PARENT-PROMPT" }.into();
+            turn
+        };
+        turns.into_iter().map(routed).collect()
+    };
+    let calls =
+        json!([spawn("FIRST-TASK"), spawn("SECOND-TASK"), {"shell": "touch refused-0.made"}]);
+    let turns = [
+        of("PARENT-PROMPT", vec![json!({"calls": calls}), touch("parent.made")]),
+        of(
+            "FIRST-TASK",
+            vec![touch("refused-1.made"), touch("first.made"), wait("second.made"), finish()],
+        ),
+        of(
+            "SECOND-TASK",
+            vec![wait("first.made"), touch("refused-2.made"), touch("second.made"), finish()],
+        ),
+    ];
+    let run = rig::host(&sandbox, "gemini", turns.concat().into()).prompt("PARENT-PROMPT").run();
+    assert_eq!(made(&sandbox), " first parent second");
+    for turn in [1, 3, 8] {
+        assert!(run.sent_for(turn).contains(&skill), "{turn}");
+    }
+}
+
+/// Hayward counts such a read as a load, so the host must not cut it.
+fn a_skill_that_counts_as_read_arrives_whole(host: &str) {
+    let (sandbox, short) = gated(host);
+    let size = match host {
+        "claude" => 29_000,
+        "opencode" => 49_000,
+        _ => 39_000,
+    };
+    let lines = (0..(size - short.len()) / 50).map(|n| format!("{n:-<49}\n"));
+    let skill = short + &lines.collect::<String>();
+    sandbox.write(".agents/skills/method/SKILL.md", &skill);
+    let read = json!({"calls": [{"shell": "cat .agents/skills/method/SKILL.md"}]});
+    let run = rig::host(&sandbox, host, json!([read, touch("first.made")])).run().expect_exit(0);
+    assert_eq!(made(&sandbox), " first");
+    assert!(run.sent_for(1).contains(skill.trim_end()));
 }
 
 mod the_gate_fires_again_after_compaction {

@@ -82,3 +82,12 @@ fn a_committed_export_is_offered_and_never_imported_unasked() {
     sandbox.sh("rm -r .claude/skills/ship");
     assert!(sandbox.hayward(&["doctor"]).expect_exit(1).stdout.contains("ship is not installed"));
 }
+
+#[test]
+fn says_that_gemini_would_skip_the_hook_in_a_subfolder() {
+    let mut sandbox = with_hosts(&["gemini"]);
+    sandbox.set_env("GEMINI_CLI_TRUST_WORKSPACE", "true");
+    let said = sandbox.sh("mkdir app && cd app && hayward init && ! hayward doctor");
+    assert_eq!(said.matches("hayward init --global --host gemini").count(), 2, "{said}");
+    sandbox.sh("hayward doctor && cd app && hayward init --global && hayward doctor");
+}

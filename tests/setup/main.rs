@@ -2,6 +2,7 @@
 
 mod defaults;
 mod doctor;
+mod faults;
 mod wiring;
 
 use std::collections::BTreeMap;

@@ -190,8 +190,8 @@ fn section(need: &Need, skill: &Skill, part: &Range<usize>) -> String {
     let end = match part.end {
         end if end == size => format!("End of the skill {name}"),
         end => format!(
-            "The skill {name} is cut at byte {end} of {size}. Each try brings the next part; \
-             or read the whole of {file}"
+            "The skill {name} is cut at byte {end} of {size}. Each try brings the next part \
+             of {file}"
         ),
     };
     let text = &skill.text[part.clone()];

@@ -5,8 +5,6 @@ use hayward_store::{Error, Home, Project, Result, db};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
-use crate::table::open_if_present;
-
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Grant {
     pub agent: String,
@@ -33,7 +31,7 @@ fn write(home: &Home, sql: &str, project: &Project, agent: &str, skill: &str) ->
 }
 
 pub fn list(home: &Home, project: &Project) -> Result<Vec<Grant>> {
-    open_if_present(home)?.map_or(Ok(Vec::new()), |db| read(&db, project))
+    db::open_if_present(home)?.map_or(Ok(Vec::new()), |db| read(&db, project))
 }
 
 pub(crate) fn read(db: &Connection, project: &Project) -> Result<Vec<Grant>> {

@@ -74,12 +74,8 @@ pub fn change<T>(
 /// Every rule, by id. Makes no database where there is none.
 pub fn entries(home: &Home, project: Option<&Project>) -> Result<Vec<Entry>> {
     let project = project.map(Project::id).unwrap_or_default();
-    let rows = open_if_present(home)?.map(|db| Table::new(&db, &project).rows()).transpose()?;
+    let rows = db::open_if_present(home)?.map(|db| Table::new(&db, &project).rows()).transpose()?;
     Ok(with_defaults(rows.unwrap_or_default()))
-}
-
-pub(crate) fn open_if_present(home: &Home) -> Result<Option<Connection>> {
-    home.root().join(db::FILE).exists().then(|| db::open(home)).transpose()
 }
 
 fn with_defaults(rows: Vec<Row>) -> Vec<Entry> {

@@ -7,7 +7,7 @@ pub(crate) mod wire;
 
 use std::path::PathBuf;
 
-use hayward_store::{Error, Result};
+use hayward_store::{Error, Result, files};
 
 use crate::{Host, claude, codex, gemini, opencode};
 
@@ -149,7 +149,10 @@ pub fn mcp_name(tool: &str) -> Option<String> {
 
 impl Event {
     pub fn decode(host: Host, payload: &str) -> Result<Self> {
-        let payload = payload.trim_start_matches('\u{feff}');
+        if payload.len() as u64 > files::TEXT_LIMIT {
+            return Err(Error::too_large("the event".as_ref(), files::TEXT_LIMIT));
+        }
+        let payload = &*wire::without_lone_surrogates(payload.trim_start_matches('\u{feff}'));
         match host {
             Host::Claude => claude::hook::decode(payload),
             Host::Codex => codex::hook::decode(payload),

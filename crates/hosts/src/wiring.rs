@@ -94,18 +94,20 @@ pub struct Wiring<'a> {
     pub host: Host,
     env: &'a Env,
     project: &'a Project,
+    /// Where the user is, and so may start the host.
+    cwd: &'a Path,
     places: Places,
 }
 
 impl<'a> Wiring<'a> {
-    pub fn new(host: Host, env: &'a Env, project: &'a Project) -> Result<Self> {
+    pub fn new(host: Host, env: &'a Env, project: &'a Project, cwd: &'a Path) -> Result<Self> {
         let places = match host {
             Host::Claude => claude::wiring::places(env, project),
             Host::Codex => codex::wiring::places(env, project),
             Host::Gemini => gemini::wiring::places(env, project),
             Host::OpenCode => opencode::wiring::places(env, project),
         }?;
-        Ok(Self { host, env, project, places })
+        Ok(Self { host, env, project, cwd, places })
     }
 
     pub fn program(&self) -> Option<PathBuf> {
@@ -172,13 +174,13 @@ impl<'a> Wiring<'a> {
         if scope == Scope::Shared && file != self.places.local {
             self.unwire(Scope::Local, editor)?;
         }
+        editor.set_visibility(self.project, file, scope)?;
         editor.add(
             file,
             "hook",
             |text| self.with(scope, text),
             |text| self.without(scope, text),
         )?;
-        editor.set_visibility(self.project, file, scope)?;
         if self.host == Host::Codex {
             codex::wiring::activate(self.env, self.project, file, editor)?;
         }
@@ -190,11 +192,11 @@ impl<'a> Wiring<'a> {
         if self.host == Host::Codex {
             codex::wiring::deactivate(self.env, self.project, file, editor)?;
         }
-        editor.unhide(self.project, file)?;
         // A file that never held the hook is no obstacle, even if it cannot be parsed.
         editor.remove(file, "hook", |text| {
             if text.contains("hayward") { self.without(scope, text) } else { Ok(text.to_owned()) }
-        })
+        })?;
+        editor.unhide(self.project, file)
     }
 
     /// What keeps the host from running the hook that is wired in this scope.
@@ -205,6 +207,9 @@ impl<'a> Wiring<'a> {
             Host::Gemini => gemini::wiring::obstacles(self.env, self.project, &self.places),
             Host::OpenCode => Ok(opencode::wiring::obstacles(self.env, scope)),
         }?;
+        if self.host == Host::Gemini && scope != Scope::Global && !self.is_wired(Scope::Global)? {
+            obstacles.extend(gemini::wiring::below_the_top(self.project, self.cwd));
+        }
         if !self.is_current(scope)? {
             let flag = match scope {
                 Scope::Global => " --global",

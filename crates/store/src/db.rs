@@ -1,10 +1,11 @@
 //! The SQLite database in the home, and its migrations.
 
+use std::io::ErrorKind;
 use std::time::Duration;
 
-use rusqlite::{Connection, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 
-use crate::{Error, Home, Result};
+use crate::{AtPath, Error, Home, Result};
 
 /// Entry `n` takes the database from format `n` to `n + 1`.
 const MIGRATIONS: &[&str] = &[concat!(
@@ -37,13 +38,26 @@ pub fn open(home: &Home) -> Result<Connection> {
     Ok(db)
 }
 
+/// For a reader, which makes no database where there is none.
+pub fn open_if_present(home: &Home) -> Result<Option<Connection>> {
+    let path = home.root().join(FILE);
+    path.try_exists().at(&path)?.then(|| open(home)).transpose()
+}
+
 fn format(db: &Connection) -> Result<usize> {
     Ok(db.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? as usize)
 }
 
 impl From<rusqlite::Error> for Error {
     fn from(cause: rusqlite::Error) -> Self {
-        Error::new("DATABASE_ERROR", format!("{FILE} in Hayward's home: {cause}"))
-            .hint("run `hayward doctor`")
+        let error = Error::new("DATABASE_ERROR", format!("{FILE} in Hayward's home: {cause}"))
+            .hint("run `hayward doctor`");
+        match cause.sqlite_error_code() {
+            Some(ErrorCode::DiskFull) => error.advised(ErrorKind::StorageFull),
+            Some(ErrorCode::DatabaseBusy) => {
+                error.hint("close the program that holds it, then repeat the command").retryable()
+            }
+            _ => error,
+        }
     }
 }

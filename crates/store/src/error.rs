@@ -1,6 +1,7 @@
 //! The one error type: a stable code, the cause, and the next thing to type.
 
 use std::fmt;
+use std::io::ErrorKind;
 use std::path::Path;
 
 use serde_json::{Map, Value};
@@ -45,6 +46,24 @@ impl Error {
         .hint("upgrade Hayward")
     }
 
+    pub fn too_large(path: &Path, limit: u64) -> Self {
+        let message = format!("{} is over the limit of {} MB", path.display(), limit >> 20);
+        Self::new("TOO_LARGE", message).hint("make it smaller, then repeat the command")
+    }
+
+    /// Adds what to do about a failure of the file system, where that is plain.
+    pub(crate) fn advised(self, kind: ErrorKind) -> Self {
+        match kind {
+            ErrorKind::StorageFull | ErrorKind::QuotaExceeded => {
+                self.hint("free some disk space, then repeat the command").retryable()
+            }
+            ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => {
+                self.hint("mend its permissions; `hayward doctor` checks those of Hayward's home")
+            }
+            _ => self,
+        }
+    }
+
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = Some(hint.into());
         self
@@ -81,10 +100,15 @@ pub trait AtPath<T> {
 
 impl<T, E: Into<std::io::Error>> AtPath<T> for Result<T, E> {
     fn at(self, path: impl AsRef<Path>) -> Result<T> {
-        self.map_err(|cause| {
-            Error::new("IO_ERROR", format!("{}: {}", path.as_ref().display(), cause.into()))
-        })
+        self.map_err(|cause| io_error(path.as_ref(), &cause.into()))
     }
+}
+
+/// Kept out of line, since it would be copied into hundreds of callers.
+#[cold]
+#[inline(never)]
+fn io_error(path: &Path, cause: &std::io::Error) -> Error {
+    Error::new("IO_ERROR", format!("{}: {cause}", path.display())).advised(cause.kind())
 }
 
 /// The three names most like `given`, best first.

@@ -160,10 +160,7 @@ impl Notes<'_> {
 
     /// Newest first.
     pub fn all(&self) -> Result<Vec<Note>> {
-        if !self.home.root().join(db::FILE).exists() {
-            return Ok(Vec::new());
-        }
-        let db = db::open(self.home)?;
+        let Some(db) = db::open_if_present(self.home)? else { return Ok(Vec::new()) };
         let mut query =
             db.prepare(&format!("SELECT {COLUMNS} FROM notes WHERE project = ? ORDER BY id DESC"))?;
         let notes = query.query_map([self.project.id()], Note::from_row)?;

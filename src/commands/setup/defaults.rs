@@ -46,8 +46,14 @@ pub fn write_config(project: &Project, editor: &mut Editor) -> Result<Option<Str
     Ok(inferred.gates.is_empty().then_some(step))
 }
 
+/// Clears away what a killed `init` or `uninit` left beside the defaults.
+pub fn remove_drafts(project: &Project) -> Result<()> {
+    [config::FILE, AGENTS].iter().try_for_each(|name| files::remove_draft(&project.root.join(name)))
+}
+
 /// Defaults that were edited or committed are the project's own by now, and stay.
 pub fn take_back(project: &Project, editor: &mut Editor) -> Result<()> {
+    remove_drafts(project)?;
     for name in [config::FILE, AGENTS] {
         let path = project.root.join(name);
         if editor.is_untouched(&path, LABEL)? && !is_committed(&path) {
@@ -79,20 +85,18 @@ pub fn install_skill(
 ) -> Result<()> {
     let Some(skill) = hayward_skills::builtin::find(SKILL) else { return Ok(()) };
     let file = skill_file(wiring.skills_folder(scope));
-    editor.create(&file, SKILL, &skill.text)?;
-    editor.set_visibility(project, &file, scope)
+    editor.set_visibility(project, &file, scope)?;
+    editor.create(&file, SKILL, &skill.text)
 }
 
 /// A copy that the user has edited stays.
 pub fn remove_skill(skills: &Path, project: &Project, editor: &mut Editor) -> Result<()> {
     let file = skill_file(skills);
     let builtin = hayward_skills::builtin::find(SKILL).map(|skill| skill.text).unwrap_or_default();
-    editor.unhide(project, &file)?;
-    editor.remove(
-        &file,
-        SKILL,
-        |text| if text == builtin { Ok(String::new()) } else { as_it_is(text) },
-    )
+    editor.remove(&file, SKILL, |text| {
+        if text == builtin { Ok(String::new()) } else { as_it_is(text) }
+    })?;
+    editor.unhide(project, &file)
 }
 
 fn as_it_is(text: &str) -> Result<String> {

@@ -63,6 +63,7 @@ impl Args {
             defaults::write_tiers(&project, &workers(&hosts), &mut editor)?;
         }
         if scope != Scope::Global {
+            defaults::remove_drafts(&project)?;
             steps.extend(defaults::write_config(&project, &mut editor)?);
             let offer = checks::export_offer(context, &project);
             steps.extend(offer.unwrap_or_else(|error| Some(error.message)));

@@ -38,7 +38,10 @@ fn host_parser() -> impl TypedValueParser<Value = Host> {
 }
 
 fn all_hosts<'a>(context: &'a Context, project: &'a Project) -> Result<Vec<Wiring<'a>>> {
-    Host::ALL.into_iter().map(|host| Wiring::new(host, &context.env, project)).collect()
+    Host::ALL
+        .into_iter()
+        .map(|host| Wiring::new(host, &context.env, project, &context.cwd))
+        .collect()
 }
 
 /// A path as people read it: from the current folder, or from `~`.

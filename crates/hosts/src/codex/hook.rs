@@ -1,6 +1,6 @@
 //! Codex's hook events and replies, and the end of a turn in its transcript.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::{Result, Value, json};
@@ -57,17 +57,26 @@ fn in_code_mode(event: &Event) -> bool {
     call.parent_id.as_ref().or(call.id.as_ref()).is_some_and(|id| id.starts_with("exec-"))
 }
 
+/// A line of the transcript.
+#[derive(Deserialize)]
+struct Line {
+    payload: Item,
+}
+
+#[derive(Deserialize)]
+struct Item {
+    #[serde(default)]
+    r#type: String,
+    cwd: Option<PathBuf>,
+}
+
+/// The first line describes the session.
+pub fn started_in(transcript: &Path) -> Option<PathBuf> {
+    serde_json::from_str::<Line>(&lines_since(transcript, 0)?.next()?).ok()?.payload.cwd
+}
+
 /// A turn has ended once a call's output is followed by a token count or by a new call.
 pub fn turn_ended_since(transcript: &Path, from: u64) -> Option<bool> {
-    #[derive(Deserialize)]
-    struct Line {
-        payload: Item,
-    }
-    #[derive(Deserialize)]
-    struct Item {
-        r#type: String,
-    }
-
     let mut answered = false;
     for line in lines_since(transcript, from)? {
         let Ok(Line { payload }) = serde_json::from_str(&line) else { continue };

@@ -1,12 +1,10 @@
 //! Gemini CLI's hook events and replies.
 
-use std::path::Path;
-
 use serde_json::{Result, Value, json};
 
 use crate::Host;
 use crate::hook::wire::{self, Arguments, Payload};
-use crate::hook::{Action, ChangeKind, Event, Kind, Reply, lines_since};
+use crate::hook::{Action, ChangeKind, Event, Kind, Reply};
 
 pub const TOOLS: &str =
     "run_shell_command write_file replace read_file activate_skill invoke_agent";
@@ -48,13 +46,4 @@ pub fn encode(reply: &Reply) -> Value {
         Reply::Ask(reason) | Reply::Deny(reason) => json!({"decision": "deny", "reason": reason}),
         Reply::Context(text) => wire::context("BeforeAgent", text),
     }
-}
-
-/// No event follows an automatic compaction, but Gemini CLI then writes a fixed answer to its own
-/// summary. Inside a tool's output these quotes would be escaped.
-pub fn compacted_since(transcript: &Path, from: u64) -> Option<bool> {
-    const ANSWER: &str =
-        r#""type":"gemini","content":[{"text":"Got it. Thanks for the additional context!"}]"#;
-    let mut lines = lines_since(transcript, from).or_else(|| lines_since(transcript, 0))?;
-    Some(lines.any(|line| line.contains(ANSWER)))
 }

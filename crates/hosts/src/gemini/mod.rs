@@ -1,3 +1,4 @@
 pub mod headless;
 pub mod hook;
+pub(crate) mod transcript;
 pub mod wiring;

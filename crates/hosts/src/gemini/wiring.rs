@@ -65,6 +65,16 @@ pub(crate) fn obstacles(env: &Env, project: &Project, places: &Places) -> Result
     Ok(obstacles)
 }
 
+/// Unlike the other hosts, it reads a project's settings only in the folder where it starts.
+pub(crate) fn below_the_top(project: &Project, cwd: &Path) -> Option<Obstacle> {
+    let fix = || {
+        let top = project.root.display();
+        format!("start `gemini` in {top}, or run `hayward init --global --host gemini`")
+    };
+    (cwd != project.root)
+        .then(|| Obstacle::new("started in this subfolder, it runs no hook", fix()))
+}
+
 /// The longest rule that covers the folder decides.
 fn trusts(rules: &Value, folder: &Path) -> bool {
     let covers = |(path, level): &(&String, &Value)| {

@@ -7,6 +7,8 @@ use crate::{Host, claude, codex, gemini, opencode};
 
 /// A host that means to wait longer than this is stopped, so that a fallback can do the work.
 const LONGEST_WAIT_MS: u64 = 60_000;
+/// The report is looked for in this much of the end of a message that comes in pieces.
+const MESSAGE_KEPT: usize = 1 << 20;
 
 /// What one event says, in the same terms for every host.
 pub(crate) enum Seen {
@@ -81,7 +83,13 @@ impl Reader {
         match seen {
             Seen::Session(id) => drop(session.get_or_insert(id)),
             Seen::Message(text) => self.message = text,
-            Seen::Piece(text) => self.message += &text,
+            Seen::Piece(text) => {
+                self.message += &text;
+                if self.message.len() > 2 * MESSAGE_KEPT {
+                    let from = self.message.ceil_char_boundary(self.message.len() - MESSAGE_KEPT);
+                    self.message.drain(..from);
+                }
+            }
             Seen::Calling(_) => self.message.clear(),
             Seen::Ran => self.calls += 1,
             Seen::Report(value) => *report = Some(value),
@@ -158,19 +166,22 @@ fn add<T: std::ops::Add<Output = T> + Copy + Default>(sum: &mut Option<T>, more:
 /// The last JSON object in a message, whatever prose or fence is around it. One with a `status`
 /// is preferred, since a closing remark may quote another.
 fn last_object(message: &str) -> Option<Value> {
-    let (mut rest, mut objects) = (message, Vec::new());
+    let has_status = |object: &Value| object.get("status").is_some();
+    let (mut rest, mut best) = (message, None);
     while let Some(start) = rest.find('{') {
         let mut values = serde_json::Deserializer::from_str(&rest[start..]).into_iter::<Value>();
         let length = match values.next() {
             Some(Ok(object)) => {
-                objects.push(object);
+                if has_status(&object) || !best.as_ref().is_some_and(has_status) {
+                    best = Some(object);
+                }
                 values.byte_offset()
             }
             _ => 1,
         };
         rest = &rest[start + length..];
     }
-    objects.into_iter().max_by_key(|object| object.get("status").is_some())
+    best
 }
 
 /// One readable line for someone who follows the agent, if the event is worth one.
@@ -205,7 +216,16 @@ pub(crate) fn text(value: &Value) -> String {
 mod tests {
     use serde_json::json;
 
-    use super::last_object;
+    use super::*;
+
+    #[test]
+    fn keeps_only_the_end_of_an_endless_message() {
+        let mut reader = Reader::new(Host::Gemini);
+        (0..100).for_each(|_| reader.note(Seen::Piece("词".repeat(30_000))));
+        reader.note(Seen::Piece(r#"{"status": "CLEAR"}"#.into()));
+        assert!(reader.message.len() <= 2 * MESSAGE_KEPT);
+        assert_eq!(reader.finish(Some(0), "").report, Some(json!({"status": "CLEAR"})));
+    }
 
     #[test]
     fn finds_the_report_among_prose_and_other_objects() {

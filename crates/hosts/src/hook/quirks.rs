@@ -4,9 +4,9 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use hayward_store::Env;
+use hayward_store::{Env, Project};
 
-use super::{Action, Call, Event, Subagent};
+use super::{Action, Call, Event, Kind, Subagent};
 use crate::{Host, codex, gemini};
 
 impl Event {
@@ -15,9 +15,25 @@ impl Event {
         self.host == Host::Claude && !self.guest
     }
 
-    /// Gemini CLI passes on the reasons of all hooks that refuse a call; the others may pick one.
-    pub fn joins_refusals(&self) -> bool {
-        self.host == Host::Gemini
+    /// The same for all events that must get the same refusal, since the host may pick any one.
+    /// Gemini CLI passes on the reasons of all hooks that refuse a call.
+    pub fn refusal_key(&self) -> Option<String> {
+        let Kind::BeforeTool(call) = &self.kind else { return None };
+        let is_joined =
+            self.host == Host::Gemini && call.id.as_deref() != Some(gemini::transcript::SCHEDULED);
+        call.key().filter(|_| !is_joined)
+    }
+
+    /// Whose event this is, given the first subagent that earlier events showed to be at work.
+    /// There are several only where agents that cannot be told apart all make the same call.
+    pub fn senders(&self, at_work: Subagent) -> Vec<Event> {
+        let told = match (self.host, &self.kind) {
+            (Host::Gemini, Kind::BeforeTool(call) | Kind::AfterTool { call, .. }) => {
+                gemini::transcript::callers(self, call, at_work.kind.as_deref())
+            }
+            _ => None,
+        };
+        told.unwrap_or_else(|| vec![Event { subagent: Some(at_work), ..self.clone() }])
     }
 
     /// Whether a prompt shows that no subagent is at work any more.
@@ -30,7 +46,7 @@ impl Event {
         matches!(self.host, Host::Claude | Host::Codex)
     }
 
-    /// On Gemini CLI, all events between the start and the end of this call are a subagent's.
+    /// On Gemini CLI, a subagent is at work between the start and the end of this call.
     pub fn subagent_during(&self, call: &Call) -> Option<Subagent> {
         let (Host::Gemini, Action::Spawn(kind)) = (self.host, &call.action) else { return None };
         let id = blake3::hash(call.input.as_bytes()).to_hex()[..16].to_owned();
@@ -55,11 +71,28 @@ impl Event {
         names.filter(is_name).take(MOST).collect()
     }
 
-    /// The folder in which the session was started, where the host tells its hooks.
-    pub fn started_in(&self, env: &Env) -> Option<PathBuf> {
+    /// The folder in which the session was started, on the hosts whose `cwd` moves. `here` is the
+    /// project of that `cwd`.
+    pub fn started_in(&self, env: &Env, here: &Project) -> Option<PathBuf> {
+        let is_plain = here.git_common_dir.as_ref().is_some_and(|git| git.ends_with(".git"));
         match self.host {
             Host::Claude => env.path("CLAUDE_PROJECT_DIR"),
+            // Only its transcript tells, which is not worth reading for the usual call.
+            Host::Codex if !is_plain => codex::hook::started_in(self.transcript.as_deref()?),
             Host::Codex | Host::Gemini | Host::OpenCode => None,
+        }
+    }
+
+    /// Whether the model gets all of a tool's output of this size. Hosts cut a long one.
+    pub fn shows_whole(&self, action: &Action, bytes: usize, lines: usize) -> bool {
+        match (self.host, action) {
+            (Host::OpenCode, _) => bytes <= 49_000 && lines <= 2_000,
+            (Host::Claude, Action::Shell { .. }) => bytes <= 29_000,
+            (_, Action::Shell { .. }) => bytes <= 39_000,
+            (Host::Gemini, Action::Read { lines: None, .. }) if lines > 2_000 => false,
+            // Claude Code stops at 25,000 tokens, and Gemini CLI at 64 KB.
+            (_, Action::Read { .. }) => bytes <= 60_000,
+            _ => true,
         }
     }
 
@@ -86,16 +119,25 @@ impl Event {
         let transcript = self.transcript.as_deref();
         match self.host {
             Host::Codex => codex::hook::turn_ended_since(transcript?, from),
+            // Its events do not say which subagent's turn has ended.
+            Host::Gemini if self.has_own_transcript() => {
+                gemini::transcript::turn_ended_since(transcript?, from)
+            }
             // These hosts send `Kind::TurnEnded`.
             _ => transcript.is_none_or(|path| lines_since(path, 0).is_some()).then_some(false),
         }
+    }
+
+    fn has_own_transcript(&self) -> bool {
+        let name = self.transcript.as_deref().and_then(Path::file_stem);
+        self.subagent.as_ref().zip(name).is_some_and(|(subagent, name)| *name == *subagent.id)
     }
 
     /// Whether the transcript shows a compaction after byte `from`. `None` on the hosts that send
     /// `Kind::Forgot` for every compaction.
     pub fn compacted_since(&self, from: u64) -> Option<bool> {
         let transcript = self.transcript.as_deref().filter(|_| self.host == Host::Gemini)?;
-        gemini::hook::compacted_since(transcript, from)
+        gemini::transcript::compacted_since(transcript, from)
     }
 
     /// The position from which to read the transcript later.

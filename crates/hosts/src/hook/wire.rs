@@ -1,5 +1,6 @@
 //! The JSON that the hosts have in common.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 use serde::Deserialize;
@@ -125,6 +126,24 @@ impl Arguments {
     pub fn spawn(self) -> Result<Action> {
         Ok(Action::Spawn(self.subagent_type))
     }
+}
+
+/// JavaScript writes half of a character as an escape that JSON readers refuse. It becomes U+FFFD,
+/// as it does when the host runs the call.
+pub fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
+    let unit = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let (mut mended, mut done) = (Cow::Borrowed(json), 0);
+    for (at, _) in json.match_indices('\\') {
+        match unit(at) {
+            _ if at < done => {}
+            Some(0xd800..=0xdbff) if matches!(unit(at + 6), Some(0xdc00..=0xdfff)) => {
+                done = at + 12
+            }
+            Some(0xd800..=0xdfff) => mended.to_mut().replace_range(at + 2..at + 6, "fffd"),
+            _ => done = at + 2,
+        }
+    }
+    mended
 }
 
 pub fn need<T>(value: Option<T>, field: &'static str) -> Result<T> {

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 const FOLDER: &str = "wiring";
 const FORMAT: u64 = 1;
+const SIZE_LIMIT: u64 = 4 << 20;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Verb {
@@ -39,7 +40,8 @@ pub struct Change {
     pub what: String,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 struct Receipt {
     version: u64,
     /// `None` if there was no file.
@@ -69,6 +71,7 @@ impl Editor {
         with: impl FnOnce(&str) -> Result<String>,
         without: impl FnOnce(&str) -> Result<String>,
     ) -> Result<()> {
+        files::remove_draft(path)?;
         let (bytes, old) = (bytes_of(path)?, read(path)?);
         let new = with(&old)?;
         if new == old {
@@ -130,6 +133,7 @@ impl Editor {
                 self.note(Verb::Removed, path, what);
             }
         }
+        files::remove_draft(path)?;
         // A receipt that stays behind describes no file, and so does no harm.
         let _ = fs::remove_file(self.receipt_path(path, what));
         self.remove_folders(path);
@@ -140,10 +144,6 @@ impl Editor {
     pub fn is_untouched(&self, path: &Path, what: &str) -> Result<bool> {
         let bytes = bytes_of(path)?;
         Ok(self.receipt(path, what)?.is_some_and(|receipt| receipt.describes(&bytes)))
-    }
-
-    pub(super) fn has_just_created(&self, path: &Path) -> bool {
-        self.changes.iter().any(|change| change.path == path && change.verb == Verb::Created)
     }
 
     /// Makes the folders above a path, and marks them as Hayward's to remove once they are empty.
@@ -160,9 +160,8 @@ impl Editor {
     pub(crate) fn remove_folders(&self, path: &Path) {
         for folder in path.ancestors().skip(1) {
             let mark = self.receipt_path(folder, "folder");
-            if !mark.exists()
-                || fs::remove_dir(folder).and_then(|()| fs::remove_file(mark)).is_err()
-            {
+            let is_gone = || fs::remove_dir(folder).is_ok() || !folder.exists();
+            if !mark.exists() || !is_gone() || fs::remove_file(&mark).is_err() {
                 break;
             }
         }
@@ -179,11 +178,15 @@ impl Editor {
     /// A damaged receipt counts as none: the addition can still be cut out.
     fn receipt(&self, path: &Path, what: &str) -> Result<Option<Receipt>> {
         let kept = self.receipt_path(path, what);
-        let parse = |bytes: Vec<u8>| serde_json::from_slice::<serde_json::Value>(&bytes).ok();
-        let Some(receipt) = bytes_of(&kept)?.and_then(parse) else { return Ok(None) };
-        match receipt["version"].as_u64() {
-            Some(found) if found > FORMAT => Err(Error::newer_format(&kept, found, FORMAT)),
-            _ => Ok(serde_json::from_value(receipt).ok()),
+        let receipt = match fs::read(&kept) {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => None,
+            read => serde_json::from_slice(&read.at(&kept)?).ok(),
+        };
+        match receipt {
+            Some(Receipt { version, .. }) if version > FORMAT => {
+                Err(Error::newer_format(&kept, version, FORMAT))
+            }
+            receipt => Ok(receipt),
         }
     }
 }
@@ -205,9 +208,8 @@ fn bytes_of(path: &Path) -> Result<Option<Vec<u8>>> {
             Err(refuse("is a link to a file that does not exist").hint("mend or remove the link"))
         }
         Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
-        Ok(meta) if !meta.is_file() || meta.len() > files::TEXT_LIMIT => {
-            Err(refuse("is not a text file of at most 64 MB").hint("move it away"))
-        }
+        Ok(meta) if !meta.is_file() => Err(refuse("is not a file").hint("move it away")),
+        Ok(meta) if meta.len() > SIZE_LIMIT => Err(Error::too_large(path, SIZE_LIMIT)),
         _ => fs::read(path).map(Some).at(path),
     }
 }

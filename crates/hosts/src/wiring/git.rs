@@ -7,10 +7,11 @@ use hayward_store::{Project, Result};
 use super::{Editor, Scope};
 
 impl Editor {
-    /// Hides a file that was just made for this user alone, and shows one that is to be shared.
+    /// Hides a file that is about to be made for this user alone, and shows one that is to be
+    /// shared. Once the file is there, a second try could not tell who made it.
     pub fn set_visibility(&mut self, project: &Project, file: &Path, scope: Scope) -> Result<()> {
         match (scope, Exclusion::of(project, file)) {
-            (Scope::Local, Some(rule)) if self.has_just_created(file) => self.add(
+            (Scope::Local, Some(rule)) if !file.exists() => self.add(
                 &rule.list,
                 &rule.what(),
                 |text| Ok(rule.added_to(text)),

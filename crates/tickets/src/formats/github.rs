@@ -57,6 +57,12 @@ pub fn read(issues: &[&Value], path: Option<&Path>) -> Unlinked {
             ));
         }
     }
+    if path.is_none() && issues.len() == MOST_ISSUES {
+        report(format!(
+            "only the newest {MOST_ISSUES} issues were fetched: narrow them with `gh issue list \
+             --label`, and pass its output"
+        ));
+    }
     let (mut specs, mut mentioned) = (Vec::new(), HashSet::new());
     for (place, issue) in issues.iter().enumerate() {
         let mut draft = draft(issue);
