@@ -2,8 +2,9 @@
 //!
 //! On Linux with glibc it becomes a static position-independent executable: no dynamic loader runs,
 //! and its addresses are still randomised. `-C target-feature=+crt-static` would do the same, but
-//! `cargo install --git` reads no configuration from the package. Each choice is first tried on a
-//! small program, and one that does not link or run here is left out.
+//! `cargo install --git` reads no configuration from the package. The functions that the hook runs
+//! are put side by side, since Linux maps 64 KB of the file around each one that is reached. Each
+//! choice is first tried on a small program, and one that does not link or run here is left out.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -26,6 +27,9 @@ const STAND_INS: [(&str, &str); 3] = [
     ("libm.so", "GROUP(-l:libm.a)"),
 ];
 
+/// Written by `bench/layout.py`. A name that no longer fits any function does no harm.
+const HOOK_FUNCTIONS: &str = include_str!("src/hook/functions.txt");
+
 fn main() -> std::io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rerun-if-env-changed=HAYWARD_LINK_DYNAMIC");
@@ -46,14 +50,37 @@ fn main() -> std::io::Result<()> {
     let quick_spawn = "-Wl,-u,posix_spawn_file_actions_addchdir_np".to_owned();
     let static_pie = vec!["-static-pie".to_owned(), format!("-L{}", out.display()), quick_spawn];
     let packed_relocations = vec!["-Wl,-z,pack-relative-relocs".to_owned()];
+    let mut choices = vec![static_pie, packed_relocations];
+    if variable("PROFILE") == "release" {
+        choices.extend(hook_layout(&out)?);
+    }
     let mut chosen = Vec::new();
-    for choice in [static_pie, packed_relocations] {
+    for choice in choices {
         if works(&[&chosen[..], &choice].concat(), &out) {
             chosen.extend(choice);
         }
     }
     chosen.iter().for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
     Ok(())
+}
+
+/// Rust's names hold a hash, so they take a script with wildcards. The C library's functions have no
+/// sections of their own for a script to name.
+fn hook_layout(out: &Path) -> std::io::Result<[Vec<String>; 2]> {
+    let (rust, c): (Vec<_>, Vec<_>) = HOOK_FUNCTIONS.lines().partition(|name| name.contains('*'));
+    let sections = rust.iter().map(|name| format!("*(.text.{name} .text.unlikely.{name})\n"));
+    let sections: String = sections.collect();
+    let (script, order) = (out.join("hook.ld"), out.join("hook.order"));
+    fs::write(
+        &script,
+        format!("SECTIONS {{ .text.hook : {{\n{sections}}} }} INSERT BEFORE .text;"),
+    )?;
+    fs::write(&order, c.join("\n"))?;
+    let order = format!("--symbol-ordering-file={}", order.display());
+    Ok([
+        vec!["-T".into(), script.display().to_string()],
+        vec!["-Xlinker".into(), order, "-Wl,--no-warn-symbol-ordering".into()],
+    ])
 }
 
 fn works(link_arguments: &[String], out: &Path) -> bool {

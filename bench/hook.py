@@ -97,12 +97,12 @@ class Scratch:
         )
         return (time.perf_counter() - start) * 1000, done.stdout
 
-    def event(self, line: str, number: int) -> bytes:
+    def event(self, line: str, number: int, name: str = "PreToolUse") -> bytes:
         event = {
             "session_id": "bench",
             "transcript_path": str(self.project / "hayward-gates.json"),
             "cwd": str(self.project),
-            "hook_event_name": "PreToolUse",
+            "hook_event_name": name,
             "tool_name": "Bash",
             "tool_input": {"command": line},
             "tool_use_id": f"toolu_{number}",
@@ -122,6 +122,23 @@ def build_empty_program(folder: Path) -> Path:
     (folder / "empty.rs").write_text("fn main() {}\n")
     subprocess.run(["rustc", "-O", "empty.rs"], cwd=folder, check=True)
     return folder / "empty"
+
+
+def sample_commands(data: Path, count: int, seed: int) -> list[str]:
+    tasks = [json.loads(line) for line in data.read_text().splitlines()]
+    lines = [line for task in tasks for line in task["commands"]]
+    return random.Random(seed).sample(lines, min(count, len(lines)))
+
+
+def in_small_pages(program: Path, folder: Path) -> Path:
+    """A copy that Linux caches page by page, as it does after a restart. One that `cp` has just
+    written is cached in large pieces, and starts up to a quarter sooner."""
+    copy = folder / program.name
+    with program.open("rb") as source, copy.open("wb", buffering=0) as target:
+        while page := source.read(4096):
+            target.write(page)
+    copy.chmod(0o755)
+    return copy
 
 
 def measure(scratch: Scratch, hook: list[str], empty: Path, lines: list[str]) -> str:
@@ -151,20 +168,19 @@ def main() -> None:
     parser.add_argument("--peer", action="append", default=[], help="another guard's Claude hook")
     args = parser.parse_args()
     hayward = args.hayward.resolve()
-    tasks = [json.loads(line) for line in args.commands.read_text().splitlines()]
-    lines = [line for task in tasks for line in task["commands"]]
-    lines = random.Random(1).sample(lines, min(args.calls, len(lines)))
+    lines = sample_commands(args.commands, args.calls, seed=1)
 
     print(f"Medians of {len(lines)} whole processes, taken in turn\n")
     print("| Rules, or peer | Empty ms | Hook ms | Ratio | Hook p90 ms | Peak MB | Stopped |")
     print("|---|---|---|---|---|---|---|")
-    ours = [(str(rules), rules, [str(hayward), "hook", "claude"], lines) for rules in args.rules]
+    ours = [(str(rules), rules, list[str](), lines) for rules in args.rules]
     peers = [(peer, 0, shlex.split(peer), lines[:120]) for peer in args.peer]
     for name, rules, hook, sample in ours + peers:
         with tempfile.TemporaryDirectory() as folder:
             root = Path(folder).resolve()
             scratch = Scratch(root, hayward, rules)
-            row = measure(scratch, hook, build_empty_program(root), sample)
+            command = hook or [str(in_small_pages(hayward, root)), "hook", "claude"]
+            row = measure(scratch, command, build_empty_program(root), sample)
             print(f"| {name} | {row} |", flush=True)
 
 
