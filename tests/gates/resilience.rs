@@ -42,8 +42,14 @@ fn a_row_that_another_program_changes_applies_at_once() {
 
 #[test]
 fn a_damaged_cache_is_noticed_wherever_the_damage_is() {
-    let sandbox = project(&[RULE]);
-    needed(&sandbox, "ls");
+    check_damage(&project(&[RULE]));
+    let (large, long) = (project(&[RULE]), "x".repeat(4_000));
+    (0..10).for_each(|n| gates(&large, &format!("set long{n} a --command {long}")));
+    check_damage(&large);
+}
+
+fn check_damage(sandbox: &Sandbox) {
+    needed(sandbox, "ls");
     let cache =
         fs::read_dir(sandbox.home.join("cache/gates")).unwrap().next().unwrap().unwrap().path();
     let mut rng = fastrand::Rng::with_seed(1);
@@ -56,9 +62,9 @@ fn a_damaged_cache_is_noticed_wherever_the_damage_is() {
             bytes.truncate(at)
         }
         fs::write(&cache, bytes).unwrap();
-        assert_eq!(needed(&sandbox, "one"), "a");
+        assert_eq!(needed(sandbox, "one"), "a");
     }
-    assert!(!logged(&sandbox, "error").is_empty());
+    assert!(!logged(sandbox, "error").is_empty());
 }
 
 /// An ordinary call goes on with a word to the user, and a destructive one stops.

@@ -4,12 +4,14 @@
 //! when the rules were read. That holds whoever changes the database, `sqlite3` included.
 
 use std::fs::File;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::ErrorKind;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
+use std::time::{Duration, SystemTime};
 
 use hayward_store::{AtPath, Error, Home, Project, Result, db, files};
-use memmap2::Mmap;
+use memmap2::{Mmap, MmapOptions};
 
 use crate::Rule;
 use crate::grants::{self, Grant};
@@ -18,10 +20,14 @@ use crate::table::Table;
 
 const FOLDER: &str = "cache/gates";
 /// Raise it whenever the layout or the choice of keys changes.
-const FORMAT: u64 = 2;
+const FORMAT: u64 = 3;
 const STAMP: usize = 48;
-/// The stamp and a checksum. Then come the length of the grants, those as JSON, and the index.
-const HEADER: usize = STAMP + 8;
+/// The stamp, a hash of the rows and a checksum. Then come the length of the grants, those as JSON,
+/// and the index.
+const HEADER: usize = STAMP + 16;
+const CHECKSUM_AT: usize = STAMP + 8;
+/// A file of this size is sealed, since checking it would slow every call.
+const SEALED_FROM: usize = 64 << 10;
 
 /// The configured rules of one project. The defaults always apply beside them.
 #[derive(Default)]
@@ -54,9 +60,12 @@ impl Rules {
         };
         let id = project.id();
         let path = home.root().join(FOLDER).join(&id);
-        let trouble = match read(&path, stamp(&db_file)) {
-            Ok(mapped @ Some(_)) => return Ok(Self { mapped, ..Self::default() }),
-            outcome => outcome.err(),
+        let (older, trouble) = match (read(&path), stamp(&db_file)) {
+            (Ok(Some(file)), Some(stamp)) if file.starts_with(&stamp) => {
+                return Ok(Self { mapped: Some(file), ..Self::default() });
+            }
+            (Ok(older), _) => (older, None),
+            (Err(damage), _) => (None, Some(damage)),
         };
 
         let mut db = db::open(home)?;
@@ -67,11 +76,17 @@ impl Rules {
         let stamp = stamp(&db_file);
         drop(reading);
         let rules: Vec<_> = rows.into_iter().map(|row| row.rule).collect();
-        let mut rules = Self::build(&rules, &grants);
+        let hasher = BuildHasherDefault::<DefaultHasher>::default();
+        let source = hasher.hash_one((FORMAT, &rules, &grants)).to_le_bytes();
+        // Most changes to the database are to other tables, or to another project's rules.
+        let mut rules = match older.filter(|file| file[STAMP..].starts_with(&source)) {
+            Some(file) => Self { built: file[HEADER..].to_vec(), ..Self::default() },
+            None => Self::build(&rules, &grants),
+        };
         let saved = stamp.map_or(Ok(()), |stamp| {
             home.ensure(FOLDER)?;
             let sum = checksum(&rules.built).to_le_bytes();
-            files::write_atomically(&path, [&stamp[..], &sum, &rules.built].concat())
+            write(&path, &[&stamp[..], &source, &sum, &rules.built].concat())
         });
         rules.trouble = trouble.or(saved.err());
         Ok(rules)
@@ -119,18 +134,34 @@ fn stamp(db: &File) -> Option<[u8; STAMP]> {
     parts.map(u64::to_le_bytes).as_flattened().try_into().ok()
 }
 
-/// `None` for a file that is missing or out of date.
-fn read(path: &Path, stamp: Option<[u8; STAMP]>) -> Result<Option<Mmap>> {
-    let Some((stamp, file)) = stamp.zip(File::open(path).ok()) else { return Ok(None) };
+/// The time that a file is given once it is whole and on disk. Any later write changes it.
+fn seal(file: &[u8]) -> SystemTime {
+    SystemTime::UNIX_EPOCH
+        + Duration::from_secs(1_000_000_000 + checksum(&file[..HEADER]) % (1 << 28))
+}
+
+fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    if bytes.len() < SEALED_FROM {
+        return files::write_atomically(path, bytes);
+    }
+    files::write_durably(path, bytes)?;
+    File::open(path).and_then(|file| file.set_modified(seal(bytes))).at(path)
+}
+
+/// `None` for a file that is missing.
+fn read(path: &Path) -> Result<Option<Mmap>> {
+    let Ok(file) = File::open(path) else { return Ok(None) };
+    let meta = file.metadata().at(path)?;
     // SAFETY: the file is only ever replaced by a rename, never changed in place.
-    let mapped = unsafe { Mmap::map(&file) }.at(path)?;
-    let is_whole =
-        |(header, index): (&[u8; HEADER], &[u8])| header[STAMP..] == checksum(index).to_le_bytes();
-    if !mapped.split_first_chunk().is_some_and(is_whole) {
+    let mapped = unsafe { MmapOptions::new().len(meta.len() as usize).map(&file) }.at(path)?;
+    let is_whole = mapped.len() >= HEADER
+        && (meta.modified().is_ok_and(|time| time == seal(&mapped))
+            || mapped[CHECKSUM_AT..HEADER] == checksum(&mapped[HEADER..]).to_le_bytes());
+    if !is_whole {
         let message = format!("{} was damaged and has been made again", path.display());
         return Err(Error::new("DAMAGED_CACHE", message));
     }
-    Ok(mapped.starts_with(&stamp).then_some(mapped))
+    Ok(Some(mapped))
 }
 
 /// Finds accidental damage at the speed of reading memory.

@@ -53,7 +53,8 @@ pub fn all() -> impl Iterator<Item = DefaultRule> {
 }
 
 pub fn find(id: &str) -> Option<DefaultRule> {
-    all().find(|default| default.id == id)
+    // Most ids are custom, and one search of the table says so.
+    TABLE.contains(id).then(all)?.find(|default| default.id == id)
 }
 
 /// Those that cover a group. `is_own` says that it is one of Hayward's, since a program called

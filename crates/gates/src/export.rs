@@ -13,6 +13,7 @@ use crate::{Matcher, Rule, table};
 pub const EXPORT_FILE: &str = "hayward-gates.json";
 
 const FORMAT: u64 = 1;
+const SIZE_LIMIT: u64 = 16 << 20;
 
 #[derive(Serialize, Deserialize)]
 struct File {
@@ -45,12 +46,27 @@ pub fn to_json<'a>(rules: impl IntoIterator<Item = &'a Rule>) -> Value {
     serde_json::json!(File { version: FORMAT, rules: rules.into_iter().map(exported).collect() })
 }
 
+fn bad_export(path: &Path, cause: String) -> Error {
+    Error::new("BAD_EXPORT", format!("{}: {cause}", path.display()))
+        .hint("mend the file, or write it again with `hayward skill-gates export`")
+}
+
 /// Every rule of the file, or an error if any one is not valid.
 pub fn parse(text: &str, path: &Path) -> Result<Vec<Rule>> {
-    let bad = |cause: String| {
-        Error::new("BAD_EXPORT", format!("{}: {cause}", path.display()))
-            .hint("mend the file, or write it again with `hayward skill-gates export`")
-    };
+    validated(parse_unchecked(text, path)?, path)
+}
+
+fn validated(rules: Vec<Rule>, path: &Path) -> Result<Vec<Rule>> {
+    rules.iter().try_for_each(Rule::validate).map_err(|error| bad_export(path, error.message))?;
+    Ok(rules)
+}
+
+/// Checking a rule compiles its matchers, which costs far more than reading it.
+pub fn parse_unchecked(text: &str, path: &Path) -> Result<Vec<Rule>> {
+    if text.len() as u64 > SIZE_LIMIT {
+        return Err(Error::too_large(path, SIZE_LIMIT));
+    }
+    let bad = |cause| bad_export(path, cause);
     // People edit this file, so comments and trailing commas are allowed.
     let json: Value = jsonc_parser::parse_to_serde_value(text, &Default::default())
         .map_err(|cause| bad(cause.to_string()))?;
@@ -72,7 +88,6 @@ pub fn parse(text: &str, path: &Path) -> Result<Vec<Rule>> {
                     .map_err(|cause| bad(format!("{} of {}: {cause}", pair.0, rule.id)))?;
             rule.matchers.set(matcher, value.as_deref());
         }
-        rule.validate().map_err(|error| bad(error.message))?;
         Ok(rule)
     };
     file.rules.into_iter().map(read).collect()
@@ -84,5 +99,7 @@ pub fn pending(home: &Home, project: &Project) -> Result<usize> {
     let Some(text) = files::read_text_if_present(&path)? else { return Ok(0) };
     let rows = table::entries(home, Some(project))?.into_iter();
     let rows: HashMap<_, _> = rows.filter_map(|entry| Some((entry.id, entry.row?.rule))).collect();
-    Ok(parse(&text, &path)?.iter().filter(|rule| rows.get(&rule.id) != Some(rule)).count())
+    let mut rules = parse_unchecked(&text, &path)?;
+    rules.retain(|rule| rows.get(&rule.id) != Some(rule));
+    Ok(validated(rules, &path)?.len())
 }

@@ -5,7 +5,7 @@ use hayward_store::{Error, Home, Project, Result, db};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Hash, Serialize, Deserialize)]
 pub struct Grant {
     pub agent: String,
     pub skill: String,

@@ -79,8 +79,9 @@ impl Compiled {
             }
             Test { matcher, value: value.to_owned(), words, literals }
         };
-        let Rule { id, skill, disabled, exempt, matchers } = rule.clone();
-        Self { id, skill, disabled, exempt, tests: matchers.iter().map(test).collect() }
+        let (id, skill, tests) =
+            (rule.id.clone(), rule.skill.clone(), rule.matchers.iter().map(test));
+        Self { id, skill, disabled: rule.disabled, exempt: rule.exempt, tests: tests.collect() }
     }
 
     pub fn rule(self) -> Rule {
@@ -140,13 +141,14 @@ pub fn compile(rules: &[Rule]) -> Vec<u8> {
         let tests: Vec<_> =
             tests.iter().map(|t| (t.matcher, &t.value, &t.words, &t.literals)).collect();
         // As arrays, which serde reads back into the structs, rules take half the bytes.
-        bodies.extend(serde_json::json!((id, skill, disabled, exempt, tests)).to_string().bytes());
+        serde_json::to_writer(&mut bodies, &(id, skill, disabled, exempt, tests))
+            .expect("plain values are always written to memory");
         bodies.push(b'\n');
     }
     pairs.sort_unstable();
     let mut bytes = (pairs.len() as u32).to_le_bytes().to_vec();
     bytes.extend(lengths.iter().flat_map(|bits| bits.to_le_bytes()));
-    bytes.extend(pairs.iter().flat_map(|(key, at)| [key.to_le_bytes(), at.to_le_bytes()].concat()));
+    bytes.extend(pairs.iter().flat_map(|(key, at)| [key, at]).flat_map(|word| word.to_le_bytes()));
     bytes.extend(bodies);
     bytes
 }

@@ -9,7 +9,7 @@ use crate::{defaults, paths, words};
 const LONGEST_ID: usize = 100;
 const LONGEST_MATCHER: usize = 4096;
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Rule {
     pub id: String,
     /// `None` for an exemption, and for an override that keeps its default's skill.
@@ -20,7 +20,7 @@ pub struct Rule {
     pub matchers: Matchers,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Matcher {
     Pattern,
@@ -35,8 +35,8 @@ pub enum Matcher {
 }
 
 /// A rule's matchers are alternatives: any one is enough.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Matchers([Option<String>; 9]);
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct Matchers(Vec<(Matcher, String)>);
 
 impl Matcher {
     /// In the order of the table's columns.
@@ -97,20 +97,24 @@ impl Matcher {
 
 impl Matchers {
     pub fn get(&self, matcher: Matcher) -> Option<&str> {
-        self.0[matcher as usize].as_deref()
+        self.iter().find(|(known, _)| *known == matcher).map(|(_, value)| value)
     }
 
     pub fn set(&mut self, matcher: Matcher, value: Option<&str>) {
-        self.0[matcher as usize] = value.map(|value| value.trim().to_owned());
+        self.0.retain(|(known, _)| *known != matcher);
+        if let Some(value) = value {
+            let at = self.0.partition_point(|(known, _)| (*known as usize) < matcher as usize);
+            self.0.insert(at, (matcher, value.trim().to_owned()));
+        }
     }
 
     /// Those that are set.
     pub fn iter(&self) -> impl Iterator<Item = (Matcher, &str)> {
-        Matcher::ALL.into_iter().filter_map(|matcher| Some((matcher, self.get(matcher)?)))
+        self.0.iter().map(|(matcher, value)| (*matcher, value.as_str()))
     }
 
     pub fn is_empty(&self) -> bool {
-        self.iter().next().is_none()
+        self.0.is_empty()
     }
 
     /// Such a rule replaces the pattern of the default that it overrides; any other adds to it.

@@ -1,7 +1,5 @@
 //! The table `skill_gate_rules`: reading it, and each change that the commands make.
 
-use std::collections::BTreeMap;
-
 use hayward_store::{Error, Home, Project, Result, db, now_ms};
 use rusqlite::types::Value;
 use rusqlite::{Connection, TransactionBehavior};
@@ -78,17 +76,21 @@ pub fn entries(home: &Home, project: Option<&Project>) -> Result<Vec<Entry>> {
     Ok(with_defaults(rows.unwrap_or_default()))
 }
 
+/// `rows` must be sorted by id.
 fn with_defaults(rows: Vec<Row>) -> Vec<Entry> {
-    let entry = |default: DefaultRule| {
-        let id = default.id.to_owned();
-        (id.clone(), Entry { id, row: None, default: Some(default) })
-    };
-    let mut entries: BTreeMap<_, _> = defaults::all().map(entry).collect();
-    for row in rows {
-        let id = row.rule.id.clone();
-        entries.entry(id.clone()).or_insert(Entry { id, row: None, default: None }).row = Some(row);
+    let entry = |row: Row| Entry { id: row.rule.id.clone(), row: Some(row), default: None };
+    let mut entries: Vec<_> = rows.into_iter().map(entry).collect();
+    let configured = entries.len();
+    for default in defaults::all() {
+        match entries[..configured].binary_search_by(|entry| entry.id.as_str().cmp(default.id)) {
+            Ok(at) => entries[at].default = Some(default),
+            Err(_) => {
+                entries.push(Entry { id: default.id.into(), row: None, default: Some(default) })
+            }
+        }
     }
-    entries.into_values().collect()
+    entries.sort_by(|a, b| a.id.cmp(&b.id));
+    entries
 }
 
 pub fn not_found<'a>(id: &str, known: impl IntoIterator<Item = &'a str>) -> Error {
@@ -104,12 +106,11 @@ impl<'a> Table<'a> {
 
     /// By id.
     pub fn rows(&self) -> Result<Vec<Row>> {
-        let sql = format!(
-            "SELECT {COLUMNS} FROM skill_gate_rules WHERE project IN (?, '') \
-             ORDER BY id, project DESC"
-        );
+        let sql = format!("SELECT {COLUMNS} FROM skill_gate_rules WHERE project IN (?, '')");
         let mut query = self.db.prepare(&sql)?;
         let mut rows: Vec<_> = query.query_map([self.project], read)?.collect::<Result<_, _>>()?;
+        // They come as two sorted runs, which SQLite would sort from scratch.
+        rows.sort_by(|a, b| (&a.rule.id, a.global).cmp(&(&b.rule.id, b.global)));
         rows.dedup_by(|global, own| global.rule.id == own.rule.id);
         Ok(rows)
     }
@@ -168,18 +169,18 @@ impl<'a> Table<'a> {
 
 fn read(row: &rusqlite::Row) -> rusqlite::Result<Row> {
     let text = |column| {
-        let text = row.get::<_, Option<String>>(column)?;
+        let text = row.get_ref(column)?.as_str_or_null()?;
         Ok::<_, rusqlite::Error>(text.filter(|text| !text.trim().is_empty()))
     };
     let mut rule = Rule {
         id: row.get(1)?,
-        skill: text(2)?,
+        skill: text(2)?.map(str::to_owned),
         disabled: row.get(3)?,
         exempt: row.get(4)?,
         ..Rule::default()
     };
     for matcher in Matcher::ALL {
-        rule.matchers.set(matcher, text(FIRST_MATCHER + matcher as usize)?.as_deref());
+        rule.matchers.set(matcher, text(FIRST_MATCHER + matcher as usize)?);
     }
     let time = |column| row.get::<_, i64>(column).map(|ms| ms as u64);
     Ok(Row { rule, global: text(0)?.is_none(), created_at: time(5)?, updated_at: time(6)? })

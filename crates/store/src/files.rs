@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use crate::{AtPath, Error, Result};
 
-/// The largest ticket, skill, export or hook event that is read.
+/// The largest ticket, skill or hook event that is read.
 pub const TEXT_LIMIT: u64 = 64 << 20;
 
 /// Reads UTF-8, or UTF-16 with a byte order mark, with line ends turned into `\n`.

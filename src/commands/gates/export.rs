@@ -42,7 +42,7 @@ impl Export {
         };
         // A teammate's rules that were never imported here would go with the old file.
         let old = files::read_text_if_present(&path)?.filter(|old| !old.trim().is_empty());
-        match old.map(|old| export::parse(&old, &path)) {
+        match old.map(|old| export::parse_unchecked(&old, &path)) {
             Some(Ok(mut dropped)) => {
                 dropped.retain(|old| rules.binary_search_by(|rule| rule.id.cmp(&old.id)).is_err());
                 let ids: Vec<_> = dropped.into_iter().map(|rule| rule.id).collect();

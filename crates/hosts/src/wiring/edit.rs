@@ -160,10 +160,10 @@ impl Editor {
     pub(crate) fn remove_folders(&self, path: &Path) {
         for folder in path.ancestors().skip(1) {
             let mark = self.receipt_path(folder, "folder");
-            let is_gone = || fs::remove_dir(folder).is_ok() || !folder.exists();
-            if !mark.exists() || !is_gone() || fs::remove_file(&mark).is_err() {
+            if folder.exists() && (!mark.exists() || fs::remove_dir(folder).is_err()) {
                 break;
             }
+            let _ = fs::remove_file(mark);
         }
     }
 

@@ -1,16 +1,12 @@
 //! Which names of variables, keys and flags say that their value is a secret.
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Secrecy {
     /// Such as `key`, which in code is seldom a secret.
     Likely,
     Sure,
 }
 
-/// These also count at the end of a word, as in `PGPASSWORD`.
-const ENDINGS: &str = "password passwd passphrase secret token apikey";
-const SURE: &str = "pass pwd credential credentials authorization";
-const LIKELY: &str = "key auth pat dsn cookie webhook";
 const BEFORE_SECRET_KEY: &str = "api access private";
 const BEFORE_OTHER_KEY: &str = "public config cache sort partition foreign";
 /// A name that ends in one of these tells about a secret, and holds none.
@@ -42,22 +38,31 @@ fn words(name: &str) -> impl Iterator<Item = &str> {
 pub fn secrecy(name: &str) -> Option<Secrecy> {
     let (mut found, mut last) = (None, "");
     for word in words(name) {
-        let ends_with = |ending: &[u8]| {
-            let end = word.as_bytes().rchunks(ending.len()).next();
-            end.is_some_and(|end| end.eq_ignore_ascii_case(ending))
-        };
-        let is_key = word.eq_ignore_ascii_case("key");
-        if ENDINGS.as_bytes().split(|byte| *byte == b' ').any(ends_with)
-            || among(SURE, word)
-            || is_key && among(BEFORE_SECRET_KEY, last)
-        {
-            found = Some(Secrecy::Sure);
-        } else if among(LIKELY, word) && !(is_key && among(BEFORE_OTHER_KEY, last)) {
-            found = found.or(Some(Secrecy::Likely));
-        }
+        found = found.max(of_word(word, last));
         last = word;
     }
     found.filter(|_| !among(ABOUT, last))
+}
+
+/// The hook asks this of each word of each variable's name, so it searches no list.
+fn of_word(word: &str, before: &str) -> Option<Secrecy> {
+    let mut lower = [0; 16];
+    let end = word.as_bytes().rchunks(lower.len()).next()?;
+    let lower = &mut lower[..end.len()];
+    lower.copy_from_slice(end);
+    lower.make_ascii_lowercase();
+    // These also count at the end of a word, as in `PGPASSWORD`.
+    let endings = ["password", "passwd", "passphrase", "secret", "token", "apikey"];
+    match &*lower {
+        word if endings.iter().any(|ending| word.ends_with(ending.as_bytes())) => {
+            Some(Secrecy::Sure)
+        }
+        b"pass" | b"pwd" | b"credential" | b"credentials" | b"authorization" => Some(Secrecy::Sure),
+        b"key" if among(BEFORE_SECRET_KEY, before) => Some(Secrecy::Sure),
+        b"key" if among(BEFORE_OTHER_KEY, before) => None,
+        b"key" | b"auth" | b"pat" | b"dsn" | b"cookie" | b"webhook" => Some(Secrecy::Likely),
+        _ => None,
+    }
 }
 
 /// A word such as `changeme`, or `redis` as `REDIS_PASSWORD`. It guards nothing, and masking it

@@ -56,8 +56,9 @@ pub fn private_keys(text: &str) -> impl Iterator<Item = Range<usize>> {
 
 /// The password in a URL, or a token that stands there in the place of a user.
 pub fn in_urls(text: &str) -> impl Iterator<Item = Range<usize>> {
-    text.match_indices(':').filter_map(|(at, _)| {
-        let rest = text[at..].strip_prefix("://")?;
+    let found = text.contains('@').then(|| text.match_indices("://")).into_iter().flatten();
+    found.filter_map(|(at, sign)| {
+        let rest = &text[at + sign.len()..];
         let authority = rest.split(|c: char| c.is_whitespace() || "/\"'`\\".contains(c)).next()?;
         let (login, _) = authority.rsplit_once('@')?;
         let secret = match login.split_once(':') {
