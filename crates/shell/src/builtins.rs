@@ -11,8 +11,25 @@ impl Walk<'_> {
     pub fn builtin(&mut self, command: &Command) -> Option<Status> {
         let args = command.args();
         Some(match command.words.first()?.as_str() {
-            "cd" | "pushd" => self.change_folder(Args::parse(args, "").operands.first().copied()),
-            "popd" => self.change_folder(Some("-")),
+            "cd" => self.change_folder(Args::parse(args, "").operands.first().copied()),
+            "pushd" => {
+                let (earlier, target) = (self.scope.cwd.clone(), args.last());
+                let status = self.change_folder(Some(target.map_or("\u{FFFD}", String::as_str)));
+                if status != Some(false) && self.scope.pushed_folders.len() < 100 {
+                    self.scope.pushed_folders.push(earlier);
+                }
+                status
+            }
+            "popd" => {
+                let folder = self.scope.pushed_folders.pop();
+                self.enter(folder)
+            }
+            "alias" => {
+                let defined = args.iter().filter_map(|word| word.split_once('='));
+                let defined = defined.map(|(name, text)| (name.to_owned(), text.to_owned()));
+                Rc::make_mut(&mut self.scope.aliases).extend(defined);
+                self.spend(self.scope.aliases.len()).then_some(true)
+            }
             "exit" => self.leave_by(Flow::Exited),
             "return" => self.leave_by(Flow::Returning),
             "break" | "continue" => self.leave_by(Flow::LeavingRound),
@@ -74,10 +91,14 @@ impl Walk<'_> {
 
     fn change_folder(&mut self, target: Option<&str>) -> Status {
         let folder = match target {
-            Some("-") => self.scope.earlier_folders.pop(),
+            Some("-") => self.scope.earlier_folder.clone(),
             Some(path) => Some(join_path(&self.scope.cwd, path)),
             None => self.variable("HOME").map(|home| home.concat()),
         };
+        self.enter(folder)
+    }
+
+    fn enter(&mut self, folder: Option<String>) -> Status {
         let folder = folder.filter(|folder| folder.len() < 4_096).unwrap_or_else(|| HOLE.into());
         let exists =
             (self.is_here() && is_known(&folder)).then(|| self.world.is_folder(&folder)).flatten();
@@ -86,10 +107,7 @@ impl Walk<'_> {
             self.missing_folder = Some(folder);
             return exists;
         }
-        let earlier = std::mem::replace(&mut self.scope.cwd, folder);
-        if target != Some("-") && self.scope.earlier_folders.len() < 100 {
-            self.scope.earlier_folders.push(earlier);
-        }
+        self.scope.earlier_folder = Some(std::mem::replace(&mut self.scope.cwd, folder));
         exists.filter(|exists| *exists)
     }
 

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use crate::parse::documents;
 use crate::syntax::{Index, Operation, Parameter, Part, Word};
 use crate::walk::Walk;
 use crate::{HOLE, Stream, braces, is_known, pattern};
@@ -160,6 +161,14 @@ impl Walk<'_> {
                     self.pipe = self.capture(|walk| walk.subshell(|walk| walk.script(script))).1;
                     fields.open.push(PIPE, true);
                 }
+                Part::Document { body, strips_tabs } => {
+                    let mut rest = &**body;
+                    while let Some(lines) = documents::lines(&mut rest, *strips_tabs)
+                        && self.spend(lines.len() * 16)
+                    {
+                        self.parts(&lines, fields);
+                    }
+                }
                 Part::Unknown(inner) => {
                     self.string(inner);
                     fields.open.push(&HOLE.to_string(), true);
@@ -194,7 +203,7 @@ impl Walk<'_> {
                 one(self.scope.arguments.as_ref()?.get(position).cloned().unwrap_or_default())
             }
             ("PWD", _) => one(self.scope.cwd.clone()),
-            ("OLDPWD", _) => one(self.scope.earlier_folders.last()?.clone()),
+            ("OLDPWD", _) => one(self.scope.earlier_folder.clone()?),
             _ if self.is_here() => one(self.world.variable(name)?),
             _ => None,
         }

@@ -6,10 +6,20 @@ use crate::expand::PIPE;
 use crate::scope::{Flow, Scope};
 use crate::walk::{Status, Walk};
 use crate::wrappers::{self, Inner};
-use crate::{Args, Command, HOLE, Source, Stream, is_known, join_path, unescape};
+use crate::{Args, Command, HOLE, Source, Stream, is_known, join_path, quote, unescape};
 
 impl Walk<'_> {
     pub fn launch(&mut self, command: Command) -> Status {
+        // Whether a shell expands aliases depends on how it was started, so both readings count.
+        if let Some((name, args)) = command.words.split_first()
+            && let Some(text) = self.scope.aliases.get(name)
+        {
+            let line = args.iter().fold(text.clone(), |line, word| line + " " + &quote(word));
+            self.branch(|walk| {
+                Rc::make_mut(&mut walk.scope.aliases).remove(name);
+                walk.reading(command.stdin.clone(), |walk| walk.text(&line))
+            });
+        }
         let Some(body) =
             command.words.first().and_then(|name| self.scope.functions.get(name)).cloned()
         else {
@@ -190,7 +200,11 @@ impl Walk<'_> {
             None if flags.has("0 null") || mark.is_some() => "\0\n".to_owned(),
             None => " \t\n".to_owned(),
         };
-        let mut items = items(&text, &separators);
+        // Without a separator of its own, it takes quotation marks as a shell does.
+        let is_quoted =
+            separators.starts_with(' ') && text.contains(['"', '\'', '\\']) && !text.contains('#');
+        let unquoted = is_quoted.then(|| shlex::split(&text)).flatten();
+        let mut items = unquoted.unwrap_or_else(|| items(&text, &separators));
         if command.stdin.is_empty() && file.is_none() {
             items.push(HOLE.into());
         }

@@ -35,6 +35,11 @@ pub fn is_known(text: &str) -> bool {
     !text.contains(HOLE)
 }
 
+/// The word as a shell must be given it.
+pub fn quote(word: &str) -> String {
+    format!("'{}'", word.replace('\'', "'\\''"))
+}
+
 /// Why a part of a line was not followed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Unread {
@@ -67,7 +72,7 @@ impl Line {
     }
 
     /// Every simple command that may run, as far as the text alone tells. A wrapper is followed by
-    /// the command inside it.
+    /// the command inside it. Of tens of thousands some are left out, and [`Self::unread`] says so.
     pub fn commands(&self) -> &[Command] {
         &self.blind().commands
     }

@@ -1,7 +1,7 @@
 //! The only module that knows the parser: its tree becomes ours.
 
 use std::panic::catch_unwind;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use shuck_ast as ast;
 use shuck_parser::parser::{Parser, ShellDialect};
@@ -9,6 +9,7 @@ use shuck_parser::parser::{Parser, ShellDialect};
 use crate::syntax::{Assignment, Link, Node, Part, Redirect, Script, Value, Word};
 use crate::{SIZE_LIMIT, Unread, rough};
 
+pub mod documents;
 mod words;
 
 /// As many prefixes as fit on the stack.
@@ -25,18 +26,27 @@ pub fn piece(rest: &mut &str) -> Option<Script> {
     let text = Some(std::mem::take(rest)).filter(|text| !text.is_empty())?;
     let mut least = PIECE;
     while text.len() <= SIZE_LIMIT
-        && let Some(after) = text.trim_end().as_bytes().get(least..)
-        // On the last line no here-document can be waiting for its body.
-        && let Some(end) = memchr::memchr(b'\n', after).or_else(|| memchr::memchr(b';', after))
+        && let Some(end) = next_cut(text, least)
     {
-        let (piece, after) = text.split_at(least + end + 1);
+        let (piece, after) = text.split_at(end);
         if let Ok(script) = guarded(&[piece, PROBE].concat(), true) {
             *rest = after;
             return Some(script);
         }
-        least = piece.len() * 16;
+        least = piece.len() * 4;
     }
     Some(script(text))
+}
+
+/// Where a statement may end, once `least` bytes have passed and before the text's own end.
+fn next_cut(text: &str, least: usize) -> Option<usize> {
+    let after = text.trim_end().as_bytes().get(least..)?;
+    // On the last line no here-document can be waiting for its body.
+    let end = memchr::memchr(b'\n', after).or_else(|| memchr::memchr(b';', after))?;
+    let end = least + end + 1;
+    let document = documents::find(text, end).find(|found| found.end >= end);
+    let closed = document.filter(|found| found.body.start <= end && found.body.end < found.end);
+    Some(closed.map_or(end, |found| found.end)).filter(|end| *end < text.len())
 }
 
 fn script(text: &str) -> Script {
@@ -49,7 +59,24 @@ fn script(text: &str) -> Script {
 }
 
 fn guarded(text: &str, is_probed: bool) -> Result<Script, Unread> {
-    let strict = |text| strict(text, is_probed);
+    let Some((shorter, bodies)) =
+        (text.len() > PIECE).then(|| documents::set_aside(text)).flatten()
+    else {
+        return on_a_fitting_stack(text, is_probed, &[]);
+    };
+    let bodies: Vec<_> = bodies.into_iter().map(|body| Mutex::new(Some(body))).collect();
+    let script = on_a_fitting_stack(&shorter, is_probed, &bodies);
+    let is_taken = |body: &Body| body.lock().is_ok_and(|body| body.is_none());
+    // One that is left only looked like a here-document, as inside quotation marks.
+    match script {
+        Ok(_) if bodies.iter().all(is_taken) => script,
+        Err(_) if is_probed => script,
+        _ => on_a_fitting_stack(text, is_probed, &[]),
+    }
+}
+
+fn on_a_fitting_stack(text: &str, is_probed: bool, bodies: &[Body]) -> Result<Script, Unread> {
+    let strict = |text| strict(text, is_probed, bodies);
     // The parser's lexer recurses on each expansion inside another, so many get a stack to match.
     let expansions = text.matches("$(").count() + text.matches("${").count();
     let parsed = if expansions <= FEW_EXPANSIONS {
@@ -82,7 +109,7 @@ fn stacks_prefixes(text: &str) -> bool {
         })
 }
 
-fn strict(text: &str, is_probed: bool) -> Result<Script, Unread> {
+fn strict(text: &str, is_probed: bool, bodies: &[Body]) -> Result<Script, Unread> {
     if stacks_prefixes(text) {
         return Err(Unread::TooDeep);
     }
@@ -98,6 +125,7 @@ fn strict(text: &str, is_probed: bool) -> Result<Script, Unread> {
         if cause.contains("too deep") || cause.contains("fuel exhausted") {
             return Err(Unread::TooDeep);
         }
+        drop(parsed);
         parsed = Parser::with_dialect(text, ShellDialect::Zsh).parse();
     }
     if parsed.is_err() {
@@ -107,13 +135,16 @@ fn strict(text: &str, is_probed: bool) -> Result<Script, Unread> {
     if is_probed && last_start != Some(text.len() - PROBE.len()) {
         return Err(Unread::Syntax);
     }
-    let mut script = Source(text).sequence(&parsed.file.body);
+    let mut script = Source(text, bodies).sequence(&parsed.file.body);
     script.truncate(script.len() - usize::from(is_probed));
     Ok(script)
 }
 
+/// A here-document's body that was set aside, until the parser comes to its mark.
+type Body = Mutex<Option<Part>>;
+
 #[derive(Clone, Copy)]
-struct Source<'a>(&'a str);
+struct Source<'a>(&'a str, &'a [Body]);
 
 impl Source<'_> {
     fn sequence(self, sequence: &ast::StmtSeq) -> Script {

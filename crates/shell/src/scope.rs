@@ -7,15 +7,21 @@ use std::sync::Arc;
 use crate::syntax::Node;
 use crate::{HOLE, Place};
 
+/// Any more are not remembered, and so are unknown.
+const VARIABLE_LIMIT: usize = 100_000;
+
 #[derive(Clone, Default)]
 pub struct Scope {
     pub cwd: String,
     pub place: Place,
-    /// What `cd -` and `popd` return to.
-    pub earlier_folders: Vec<String>,
+    /// What `cd -` returns to.
+    pub earlier_folder: Option<String>,
+    /// What `popd` returns to.
+    pub pushed_folders: Vec<String>,
     /// A scalar is an array of one.
     pub variables: Rc<BTreeMap<String, Rc<[String]>>>,
     pub functions: Rc<BTreeMap<String, Arc<Node>>>,
+    pub aliases: Rc<BTreeMap<String, String>>,
     /// `$0`, `$1` and so on; `None` where they are not known.
     pub arguments: Option<Rc<[String]>>,
     /// `set -e`.
@@ -37,7 +43,9 @@ pub enum Flow {
 
 impl Scope {
     pub fn set(&mut self, name: &str, values: Vec<String>) {
-        Rc::make_mut(&mut self.variables).insert(name.to_owned(), values.into());
+        if self.variables.len() < VARIABLE_LIMIT || self.variables.contains_key(name) {
+            Rc::make_mut(&mut self.variables).insert(name.to_owned(), values.into());
+        }
     }
 
     /// What is known after one of two branches ran. A branch that has left counts for nothing.

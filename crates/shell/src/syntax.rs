@@ -86,6 +86,11 @@ pub enum Part {
     },
     /// `<(...)`.
     Pipe(Arc<Script>),
+    /// A long here-document's body, which is read when it is expanded.
+    Document {
+        body: Arc<str>,
+        strips_tabs: bool,
+    },
     /// Text that is not known, and the words that are expanded to make it.
     Unknown(Word),
 }

@@ -1,5 +1,7 @@
 //! What the walk asks of the outside, and the output of the few commands that need no outside.
 
+use std::collections::BTreeMap;
+
 use crate::{Command, HOLE, Source, Stream, Unread};
 
 /// Every answer may be `None`: not known.
@@ -115,16 +117,31 @@ pub fn unescape(text: &str) -> String {
     plain
 }
 
+/// Past this many commands only a few more of each program are listed, and past twice as many none.
+const ALL_LISTED: usize = 20_000;
+const MORE_OF_EACH: usize = 100;
+
 /// A world that knows nothing, and lists what it is shown.
 #[derive(Default)]
 pub struct Blind {
     pub commands: Vec<Command>,
     pub unread: Vec<Unread>,
+    more: BTreeMap<String, usize>,
 }
 
 impl World for Blind {
     fn run(&mut self, command: &Command) -> Option<bool> {
-        self.commands.push(command.clone());
+        let is_listed = self.commands.len() < ALL_LISTED
+            || self.commands.len() < 2 * ALL_LISTED && {
+                let count = self.more.entry(command.program().to_owned()).or_default();
+                *count += 1;
+                *count <= MORE_OF_EACH
+            };
+        if is_listed {
+            self.commands.push(command.clone());
+        } else {
+            self.unread(Unread::TooLong);
+        }
         None
     }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use shuck_ast as ast;
 
 use super::Source;
+use super::documents::MARK;
 use crate::Unread;
 use crate::syntax::{Index, Node, Operation, Parameter, Part, Word};
 
@@ -182,7 +183,10 @@ impl Source<'_> {
     pub(super) fn heredoc(self, body: &ast::HeredocBody) -> Word {
         use ast::HeredocBodyPart as P;
         let part = |node: &ast::HeredocBodyPartNode| match &node.kind {
-            P::Literal(text) => Part::Quoted(text.as_str(self.0, node.span).into()),
+            P::Literal(text) => {
+                let text = text.as_str(self.0, node.span);
+                self.set_aside(text).unwrap_or_else(|| Part::Quoted(text.into()))
+            }
             P::Variable(name) => variable(name, true),
             P::CommandSubstitution { body, .. } => {
                 Part::Output { script: Arc::new(self.sequence(body)), quoted: true }
@@ -193,6 +197,11 @@ impl Source<'_> {
             P::Parameter(expansion) => self.expansion(expansion, true),
         };
         body.parts.iter().map(part).collect()
+    }
+
+    fn set_aside(self, mark: &str) -> Option<Part> {
+        let number: usize = mark.strip_prefix(MARK)?.trim_end().parse().ok()?;
+        self.1.get(number)?.lock().ok()?.take()
     }
 
     /// The shell words in a sum, which may hold commands.
