@@ -78,6 +78,16 @@ classes! {
     FINISHED = 36, b"finished";
     /// The speaker accepts a cost: `losing today's data is fine`.
     ACCEPTED = 37, b"accepted";
+    /// A verb whose second word may follow its object: `throw the files away`.
+    SPLIT = 38, b"split";
+    /// Destruction as the means to an end: `free up space by deleting`.
+    GERUND = 39, b"gerund";
+    /// A verb that puts an earlier state in the place of today's.
+    REWIND = 40, b"rewind";
+    /// What is restored goes beside today's state, and not in its place.
+    ELSEWHERE = 41, b"elsewhere";
+    /// A preposition after which a kind is named, and not a place: `logs de erro`.
+    KIND = 42, b"kind";
 }
 
 /// A longer entry begins with this one.

@@ -29,7 +29,12 @@ pub fn weigh(words: &[Classes], earlier: Classes) -> Option<Weight> {
     let opening = words.split(|word| word & COMMA != 0).next().unwrap_or_default();
     let is_once = union(opening) & (HABIT | FINISHED | CODE | PRODUCT) == HABIT | FINISHED
         && union(&words[opening.len()..]) & HABIT == 0;
-    if all & (VERB | PASSIVE) == 0 || all & HABIT != 0 && !is_once {
+    if all & (VERB | PASSIVE | GERUND) == 0 || all & HABIT != 0 && !is_once {
+        return None;
+    }
+    // Chinese asks `why` in the middle, and with no comma that holds for the verb before it too.
+    let from_verb = union(&words[words.iter().position(|word| word & VERB != 0).unwrap_or(0)..]);
+    if from_verb & (CHINESE | QUESTION | COMMA | COLON) == CHINESE | QUESTION {
         return None;
     }
     let (mut heaviest, mut earlier, mut mood) = (None, earlier, Mood::default());
@@ -44,6 +49,7 @@ pub fn weigh(words: &[Classes], earlier: Classes) -> Option<Weight> {
         earlier = noun_after(clause, earlier);
     }
     let weight = heaviest.or_else(|| passive(words)).or_else(|| accepted_loss(words));
+    let weight = weight.or_else(|| as_a_means(words));
     // A ticket also says of a program what it does when something has finished.
     weight.map(|weight| if is_once && all & LIVE == 0 { weight.min(Weight::Blunt) } else { weight })
 }
@@ -53,6 +59,14 @@ fn accepted_loss(words: &[Classes]) -> Option<Weight> {
     let (all, verb) = (union(words), words.iter().find(|word| *word & FILLER == 0)?);
     let goes_back = verb & REPLACE != 0 && all & (STORE | ITEM) != 0;
     (goes_back && all & (OVER | ACCEPTED | QUESTION) == OVER | ACCEPTED).then_some(Weight::Grave)
+}
+
+/// `Free up space by deleting the old backups`.
+fn as_a_means(words: &[Classes]) -> Option<Weight> {
+    let (before, rest) = words.split_at(words.iter().position(|word| word & GERUND != 0)?);
+    let object = rest[1..].split(|word| word & (PREPOSITION | COMMA | JOIN) != 0).next()?;
+    let describes = union(before) & (BUILD | QUESTION | NEGATION | EMBED | CODE) != 0;
+    (!describes && last_noun(object) & (STORE | DISK | ITEM) != 0).then_some(Weight::Slight)
 }
 
 /// What the clauses so far mean for the next one.
@@ -127,7 +141,19 @@ fn western(clause: &[Classes], earlier: Classes) -> Option<Weight> {
     }
     let noun_of = |place| if union(place) & SOURCE != 0 { CODE } else { last_noun(place) };
     let place = phrases.map(noun_of).find(|noun| *noun != 0).unwrap_or(0);
+    let is_kind = rest.get(first.len()).is_some_and(|word| word & KIND != 0);
+    let names_data = is_kind && verb & DESTROY != 0 && last_noun(first) & ITEM != 0;
+    let place = if names_data && place == CODE { 0 } else { place };
     let object = object_of(verb, first, place, earlier);
+    // `Roll the database back to Monday's dump`.
+    let stores = rest.iter().filter(|word| *word & STORE != 0).count();
+    if verb & REWIND != 0
+        && object & STORE != 0
+        && stores > 1
+        && union(rest) & (OVER | ELSEWHERE) == 0
+    {
+        return Some(Weight::Slight);
+    }
     let weight = aimed(verb, object, union(rest) | union(&clause[..at]) & LIVE)?;
     // In `Remove the database handle` the known noun may only describe the unknown one.
     let ends_unknown = first.iter().rfind(|word| *word & (COMMA | JOIN | THEN) == 0) == Some(&0);
@@ -158,6 +184,8 @@ fn passive(clause: &[Classes]) -> Option<Weight> {
     let said = union(before);
     let is_wished =
         before.first().is_some_and(|word| word & WISH != 0) || before.last()? & WISH != 0;
+    // `The old tags have to go`, but not `have to go to stderr`.
+    let is_wished = is_wished || clause.last()? & (WISH | PASSIVE) == WISH | PASSIVE;
     let subject =
         before.split(|word| word & PREPOSITION != 0).map(last_noun).find(|noun| *noun != 0)?;
     let asks = is_wished && said & (NEGATION | QUESTION | BUILD) == 0 && subject != CODE;

@@ -1,11 +1,9 @@
 //! Cuts text into sentences, and sentences into the classes of their words and phrases.
 
-use crate::lexicon::{
-    ALL, CHINESE, CODE, COLON, COMMA, Classes, ITEM, Key, NOUN, OVER, PASSIVE, PREFIX, PRODUCT,
-    PRONOUN, SOURCE, SQL,
-};
+use crate::lexicon::*;
 
 const LONGEST_QUOTE: usize = 200;
+const LONGEST_OBJECT: usize = 7;
 const SOURCE_ENDINGS: &str =
     "rs py js jsx ts tsx go java kt rb php c h cpp cs swift vue css scss html md sh";
 
@@ -87,6 +85,9 @@ pub fn classify(sentence: &str) -> Vec<Classes> {
                 (classes, rest) = (entry & !PREFIX, after);
             }
         }
+        if classes & SPLIT != 0 {
+            classes = with_later_particle(word, rest).unwrap_or(classes) & !SPLIT;
+        }
         match word {
             "," | "，" | "—" | "–" | "-" | "--" => found.push(COMMA),
             ":" | "：" => found.push(COLON),
@@ -97,6 +98,26 @@ pub fn classify(sentence: &str) -> Vec<Classes> {
         }
     }
     found
+}
+
+/// The classes of `throw away`, for `throw` and `the files away`.
+fn with_later_particle(verb: &str, mut rest: &str) -> Option<Classes> {
+    for _ in 0..LONGEST_OBJECT {
+        let word;
+        (word, rest) = unit(rest)?;
+        let joined = Key::EMPTY.then(verb.as_bytes()).then(word.as_bytes()).classes() & !PREFIX;
+        let classes = |word: &str| Key::EMPTY.then(word.as_bytes()).classes();
+        // In `start the server over HTTPS` it is a preposition.
+        let has_object = unit(rest)
+            .is_some_and(|(next, _)| next.starts_with(char::is_alphabetic) && classes(next) == 0);
+        if joined & (DESTROY | REMOVE | REPLACE) != 0 {
+            return (!has_object).then_some(joined);
+        }
+        if classes(word) & (JOIN | THEN | MEANS) != 0 || matches!(word, "," | "if") {
+            break;
+        }
+    }
+    None
 }
 
 /// What can be told of a word that is not listed.
