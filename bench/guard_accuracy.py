@@ -82,8 +82,10 @@ def main() -> None:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="hayward-guard-") as folder:
         fixture = Fixture(args.binary.resolve(), Path(folder).resolve())
-        script = ["bash", str(DATA / "make_fixture.sh"), folder]
-        subprocess.run(script, env={"PATH": SYSTEM_PATH}, capture_output=True, check=True)
+        home = fixture.root / "home" / "dev"
+        (home / "project").mkdir(parents=True)
+        script, env = ["sh", str(DATA / "fixture.sh")], {"HOME": str(home), "PATH": SYSTEM_PATH}
+        subprocess.run(script, cwd=home / "project", env=env, capture_output=True, check=True)
         for path in args.cases:
             labelled(fixture, path, show=args.show)
         if args.agent_commands:

@@ -129,12 +129,47 @@ def large_file(scratch: Scratch, megabytes: int) -> None:
         (scratch.project / "large.bin").unlink()
 
 
+def full_store(scratch: Scratch, sizes: list[int], rounds: int) -> None:
+    """Of ten snapshots one is a checkpoint, one is a destructive call's and eight are edits."""
+    edit = scratch.event(
+        hook_event_name="PreToolUse", tool_name="Write", tool_input={"file_path": "notes.txt"}
+    )
+
+    def command(*args: str) -> Callable[[], float]:
+        return lambda: scratch.run([scratch.hayward, *args])[0]
+
+    def undo() -> float:
+        scratch.destructive_call("rm notes.txt")
+        (scratch.project / "notes.txt").unlink()
+        return command("undo")()
+
+    cases = {
+        "`snapshots list`": command("snapshots", "list"),
+        "`snapshots list --json`": command("snapshots", "list", "--json"),
+        "`undo`": undo,
+        "`snapshots prune`": command("snapshots", "prune", "--execute"),
+        "Hook: `rm notes.txt`": partial(scratch.destructive_call, "rm notes.txt"),
+        "Checkpoint": scratch.checkpoint_of_changes,
+    }
+    print(f"\n| Snapshots in the store; ms | {' | '.join(cases)} |\n|---{'|---' * len(cases)}|")
+    for before, size in zip([0, *sizes], sizes, strict=False):
+        for _ in range((size - before) // 10):
+            scratch.checkpoint_of_changes()
+            scratch.destructive_call("rm notes.txt")
+            for _ in range(8):
+                scratch.write("notes.txt", str(time.time_ns()))
+                scratch.hook(edit)
+        times = [statistics.median(work() for _ in range(rounds)) for work in cases.values()]
+        print(f"| {size} | {' | '.join(f'{ms:.1f}' for ms in times)} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("hayward", type=Path, help="a release build")
     parser.add_argument("--files", type=int, default=50_000)
     parser.add_argument("--rounds", type=int, default=15)
     parser.add_argument("--large-mb", type=int, default=500)
+    parser.add_argument("--snapshots", type=int, default=10_000)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Scratch(Path(folder).resolve(), args.hayward.resolve(), args.files)
@@ -150,6 +185,9 @@ def main() -> None:
         for name, work in cases:
             row(scratch, name, work, args.rounds)
         large_file(scratch, args.large_mb)
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Scratch(Path(folder).resolve(), args.hayward.resolve(), 100)
+        full_store(scratch, [args.snapshots // 10, args.snapshots], args.rounds)
 
 
 if __name__ == "__main__":

@@ -153,3 +153,42 @@ fn a_long_line_means_the_same_wherever_it_is_cut_into_pieces() {
         assert_eq!(verdict(&sandbox, &line), wanted, "{line:.40}");
     }
 }
+
+#[test]
+fn a_long_document_is_expanded_as_a_short_one_is() {
+    let sandbox = fixture();
+    let filler = "echo $HOME ${x:-a b} $(echo '\n') \\$(rm notes.txt) it's\n".repeat(2_000);
+    for (line, wanted) in [
+        (format!("cat > new <<EOF\n{filler}EOF"), "safe"),
+        (format!("cat > new <<EOF\n{filler}$(\nrm notes.txt\n)\n{filler}EOF"), "destructive"),
+        (format!("f() {{ cat <<-EOF\n{filler}\t`rm .env`\n\tEOF\n}}; f"), "destructive"),
+        (
+            format!("x=data; xargs rm -r <<EOF\n{}$x\nEOF", "no${x}thing ".repeat(9_000)),
+            "destructive",
+        ),
+        (format!("xargs rm -r <<EOF\n{}\nEOF", "data\\\n-not ".repeat(9_000)), "safe"),
+        (format!("echo '<<EOF'\n{}rm notes.txt\nEOF", "echo $HOME\n".repeat(9_000)), "destructive"),
+    ] {
+        assert_eq!(verdict(&sandbox, &line), wanted, "{line:.40}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn large_lines_are_judged_in_little_memory() {
+    let sandbox = fixture();
+    let numbered = |form: &str| -> String {
+        (0..2_000_000 / form.len()).map(|n| form.replace('#', &n.to_string())).collect()
+    };
+    for line in [
+        numbered("echo line # of many\n"),
+        numbered("echo 'line # of the many that are added to one file' >> new.txt\n"),
+        format!("cat > new.txt <<EOF\n{}EOF\n", numbered("$HOME and ${USER} in line #\n")),
+        format!("python3 <<'EOF'\n{}EOF\n", numbered("print(a + b[#], f(c, d))\n")),
+    ] {
+        let mut shell = sandbox.command("sh");
+        shell.args(["-c", "ulimit -d 60000; exec hayward guard check -"]);
+        let judged = hayward_testkit::Output::of(&mut shell, format!("{line}rm .env").as_bytes());
+        assert!(judged.stdout.contains(".env, which git ignores"), "{line:.40}: {judged:?}");
+    }
+}

@@ -104,6 +104,9 @@ fn links_and_odd_names_are_followed_as_the_system_would() {
     assert_eq!(verdict(&sandbox, "rm -rf dist/link"), "safe");
     assert_eq!(losses(&sandbox, "rm -rf dist/link/*"), ["file untracked data/results.csv"]);
     assert_eq!(losses(&sandbox, "echo > dist/note"), ["file untracked notes.txt"]);
+    for line in ["find . -name 'it*' -exec rm {} +", "git ls-files -oz 'it*' | xargs -0 rm"] {
+        assert_ne!(verdict(&sandbox, line), "safe", "{line}");
+    }
     assert_eq!(losses(&sandbox, "rm it*"), ["file untracked it's [a] *名\n.txt"]);
 }
 
@@ -121,7 +124,7 @@ fn a_project_in_a_temporary_folder_is_not_temporary() {
 #[test]
 fn another_clone_is_a_loss_only_while_it_has_work_of_its_own() {
     let sandbox = fixture();
-    sandbox.sh("git clone -q ../../../origin.git ../other");
+    sandbox.sh("git clone -q ../origin.git ../other");
     assert_eq!(verdict(&sandbox, "rm -rf ../other"), "safe");
     sandbox.sh("git -C ../other -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m Unpushed");
     assert_eq!(verdict(&sandbox, "rm -rf ../other"), "destructive");

@@ -21,11 +21,9 @@ fn data(name: &str) -> PathBuf {
 /// A project with every kind of unsaved work, in a home of its own.
 fn fixture() -> Sandbox {
     let mut sandbox = sandbox!();
-    let root = sandbox.root.join("fixture");
-    sandbox.sh(&format!("bash '{}' '{}'", data("make_fixture.sh").display(), root.display()));
-    sandbox.user_home = root.join("home/dev");
     sandbox.project = sandbox.user_home.join("project");
-    sandbox.set_env("HOME", sandbox.user_home.display().to_string());
+    std::fs::create_dir(&sandbox.project).unwrap();
+    sandbox.sh(include_str!("../data/guard/fixture.sh"));
     sandbox
 }
 

@@ -13,7 +13,7 @@ pub const HOSTS_THAT_CANNOT_ASK: [&str; 3] = ["codex", "gemini", "opencode"];
 /// A repository with uncommitted edits, untracked and ignored files, a stash and a branch.
 pub fn project() -> Sandbox {
     let sandbox = sandbox!();
-    sandbox.sh(include_str!("../data/undo/fixture.sh"));
+    sandbox.sh(include_str!("../data/guard/fixture.sh"));
     sandbox
 }
 
@@ -37,7 +37,7 @@ pub fn state(sandbox: &Sandbox) -> BTreeMap<PathBuf, String> {
             .insert(entry.path().strip_prefix(root).unwrap().into(), format!("{mode:o} {content}"));
     }
     if sandbox.project.join(".git").exists() {
-        let git = "git for-each-ref; git stash list; git symbolic-ref HEAD; git ls-files -s; \
+        let git = "git for-each-ref; git stash list; git rev-parse HEAD --symbolic-full-name HEAD; git ls-files -st; \
             git fsck --connectivity-only --no-dangling 2>&1";
         state.insert(".git".into(), sandbox.sh(git));
     }
@@ -93,15 +93,20 @@ impl<'a> Agent<'a> {
         Self { sandbox, host, session: "session-1", call: Cell::new(0) }
     }
 
-    pub fn send(&self, mut event: Value) -> Output {
+    /// The event as the host would write it.
+    pub fn payload(&self, mut event: Value) -> String {
         let folder = if self.host == "opencode" { "directory" } else { "cwd" };
         event[folder] = json!(self.sandbox.project);
         event["session_id"] = self.session.into();
+        event.to_string()
+    }
+
+    pub fn send(&self, event: Value) -> Output {
         let mut hook = self.sandbox.command("hayward");
         if !self.sandbox.project.exists() {
             hook.current_dir(&self.sandbox.root);
         }
-        Output::of(hook.args(["hook", self.host]), event.to_string().as_bytes())
+        Output::of(hook.args(["hook", self.host]), self.payload(event).as_bytes())
     }
 
     pub fn prompt_event(&self, text: &str) -> Value {

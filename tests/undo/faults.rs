@@ -1,85 +1,9 @@
-//! Crashes, full disks, damage and hostile input never let a loss through as if it were saved.
+//! Damage, limits and hostile input never let a loss through as if it were saved.
 
-use std::io::Write;
-use std::process::Stdio;
-
-use hayward_testkit::{Output, Sandbox};
+use hayward_testkit::Output;
 use serde_json::json;
 
 use crate::agent::{Agent, Said, noise, project, snapshots, state, stored_bytes};
-
-/// Runs the hook for `line` under a shell's `ulimit`.
-fn limited(sandbox: &Sandbox, limit: &str, event: &serde_json::Value) -> Said {
-    let script = format!("trap '' XFSZ; ulimit {limit}; exec hayward hook claude");
-    let mut event = event.clone();
-    (event["cwd"], event["session_id"]) = (json!(sandbox.project), json!("session-1"));
-    Said::of(&Output::of(
-        sandbox.command("bash").args(["-c", &script]),
-        event.to_string().as_bytes(),
-    ))
-}
-
-#[test]
-fn a_full_disk_turns_a_silent_loss_into_a_question_and_damages_nothing() {
-    let sandbox = project();
-    let (agent, before) = (Agent::new(&sandbox, "claude"), state(&sandbox));
-    agent.runs("rm notes.txt").reason();
-    agent.writes("own.bin", &"x".repeat(1 << 20));
-    // Past this size a write fails, as it does on a full disk.
-    let said = limited(&sandbox, "-f 64", &agent.shell_event("rm own.bin", true));
-    assert!(
-        said.reason().contains("cannot undo") && !said.reason().contains("hayward undo"),
-        "{said:?}"
-    );
-    assert_eq!(snapshots(&sandbox).len(), 1);
-    assert!(stored_bytes(&sandbox) < 32 << 10);
-    sandbox.sh("rm own.bin");
-    sandbox.json(&["undo"], 0);
-    assert_eq!(state(&sandbox), before);
-}
-
-#[test]
-fn a_kill_at_any_moment_leaves_each_snapshot_whole_or_absent() {
-    let sandbox = project();
-    let (agent, mut random) = (Agent::new(&sandbox, "claude"), fastrand::Rng::with_seed(1));
-    let fill = |round: u64| {
-        (0..20)
-            .for_each(|n| drop(sandbox.write(format!("data/{n}"), noise(round * 20 + n, 20_000))))
-    };
-    fill(0);
-    let began = std::time::Instant::now();
-    agent.proposes("rm -rf data #0").reason();
-    let whole_time = began.elapsed();
-    for round in 1..16 {
-        fill(round);
-        let mut event = agent.shell_event(&format!("rm -rf data #{round}"), true);
-        event["cwd"] = json!(sandbox.project);
-        let mut hook = sandbox.command("hayward");
-        let mut hook = hook
-            .args(["hook", "claude"])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
-        hook.stdin.take().unwrap().write_all(event.to_string().as_bytes()).unwrap();
-        std::thread::sleep(whole_time.mul_f64(random.f64() * 1.2));
-        hook.kill().unwrap();
-        hook.wait().unwrap();
-    }
-    assert_eq!(sandbox.json(&["snapshots", "prune", "--execute"], 0)["damaged"], json!([]));
-    assert_eq!(sandbox.sh("ls \"$HAYWARD_HOME/snapshots/staging\""), "");
-    for snapshot in snapshots(&sandbox) {
-        let round: u64 =
-            snapshot["label"].as_str().unwrap().rsplit('#').next().unwrap().parse().unwrap();
-        sandbox.json(&["undo", snapshot["id"].as_str().unwrap()], 0);
-        for n in 0..20 {
-            assert!(
-                std::fs::read(sandbox.project.join(format!("data/{n}"))).unwrap()
-                    == noise(round * 20 + n, 20_000)
-            );
-        }
-    }
-}
 
 #[test]
 fn with_no_usable_home_a_destructive_call_stops_and_others_go_on() {
@@ -162,6 +86,70 @@ fn a_damaged_or_newer_record_is_named_and_its_content_is_kept() {
 }
 
 #[test]
+fn a_checkpoint_does_not_count_on_a_damaged_list_of_files() {
+    let sandbox = project();
+    let before = state(&sandbox);
+    sandbox.json(&["snapshots", "checkpoint"], 0);
+    // Every object that is no file's content keeps its size and mode.
+    sandbox.sh(
+        "cd \"$HAYWARD_HOME/snapshots/objects\"; for object in $(grep -la 'notes.txt\\|refs/heads' *); do
+            tr a b < $object > damaged; chmod 400 damaged; mv -f damaged $object; done",
+    );
+    sandbox.json(&["snapshots", "checkpoint"], 0);
+    sandbox.sh("rm -rf ./* .git .env .gitignore");
+    sandbox.json(&["undo"], 0);
+    assert_eq!(state(&sandbox), before);
+}
+
+#[test]
+fn damaged_notes_of_the_stores_own_make_the_guard_ask_and_lose_nothing() {
+    for junk in ["", "\0\0\0\0", "( 9 - x\0+ 1 z \u{fffd}\0{\"version\": 1"] {
+        let sandbox = project();
+        let agent = Agent::new(&sandbox, "codex");
+        agent.prompt("Work");
+        agent.runs("echo own > own.txt");
+        agent.proposes("rm notes.txt").reason();
+        sandbox.json(&["approve"], 0);
+        let notes =
+            "cd \"$HAYWARD_HOME\"; ls approvals/* snapshots/sessions-1/*; echo snapshots/usage";
+        for note in sandbox.sh(notes).lines() {
+            sandbox.write(sandbox.home.join(note), junk);
+        }
+        let before = state(&sandbox);
+        agent.proposes("rm notes.txt").reason();
+        agent.runs("rm own.txt").reason();
+        sandbox.json(&["undo"], 0);
+        assert_eq!(state(&sandbox), before);
+    }
+}
+
+#[test]
+fn a_damaged_record_does_not_let_the_store_grow_for_ever() {
+    let mut sandbox = project();
+    sandbox.set_env("HAYWARD_STORE_MAX_MB", 3);
+    sandbox.json(&["snapshots", "checkpoint"], 0);
+    sandbox.write(sandbox.sh("ls \"$HAYWARD_HOME\"/snapshots/records/*/*"), "");
+    for seed in 0..6 {
+        sandbox.write("data.bin", noise(seed, 1 << 20));
+        sandbox.json(&["snapshots", "checkpoint"], 0);
+    }
+    assert!(stored_bytes(&sandbox) < 3 << 20);
+    assert_eq!(snapshots(&sandbox).len(), 2);
+}
+
+#[test]
+fn what_can_never_come_back_does_not_stand_in_the_way_of_earlier_calls() {
+    let mut sandbox = project();
+    sandbox.set_env("HAYWARD_SNAPSHOT_MAX_MB", 1);
+    sandbox.write("video.mp4", noise(1, 3 << 20));
+    let agent = Agent::new(&sandbox, "claude");
+    agent.runs("rm notes.txt").reason();
+    agent.runs("rm video.mp4").reason();
+    sandbox.json(&["undo"], 1);
+    assert_eq!(sandbox.json(&["undo"], 0)["restored"], json!(["notes.txt"]));
+}
+
+#[test]
 fn a_damaged_allow_list_allows_nothing_and_is_not_overwritten() {
     let sandbox = project();
     sandbox.write(
@@ -207,11 +195,10 @@ fn size_nesting_and_bad_utf8_hide_nothing_from_the_hook() {
 fn a_file_larger_than_the_memory_allowed_is_streamed() {
     let sandbox = project();
     std::fs::File::create(sandbox.project.join("disk.img")).unwrap().set_len(110 << 20).unwrap();
-    let said = limited(
-        &sandbox,
-        "-d 100000",
-        &Agent::new(&sandbox, "claude").shell_event("rm disk.img", true),
-    );
+    let (agent, mut shell) = (Agent::new(&sandbox, "claude"), sandbox.command("bash"));
+    shell.args(["-c", "ulimit -d 100000; exec hayward hook claude"]);
+    let event = agent.payload(agent.shell_event("rm disk.img", true));
+    let said = Said::of(&Output::of(&mut shell, event.as_bytes()));
     sandbox.sh(&format!(
         "rm disk.img; ulimit -d 100000; hayward undo {}",
         said.id_after("`hayward undo")

@@ -11,7 +11,7 @@ use crate::agent::{Agent, Said, noise, project, snapshots, state, stored_bytes};
 /// Every line works on relative paths inside the scratch project.
 fn local_losses(part: usize) {
     let lines: Vec<String> =
-        serde_json::from_str(include_str!("../data/undo/local-losses.json")).unwrap();
+        serde_json::from_str(include_str!("../data/guard/local-losses.json")).unwrap();
     let template = project();
     for line in lines.iter().skip(part).step_by(2) {
         let sandbox = sandbox!();
@@ -52,7 +52,9 @@ fn local_losses(part: usize) {
         }
         let mut after = state(&sandbox);
         // What the line made is no loss, and stays.
-        after.retain(|path, _| !path.ends_with("clean.sh") && !path.ends_with("bundle.js"));
+        after.retain(|path, _| {
+            !path.ends_with("clean.sh") && !path.to_string_lossy().contains("bundle.js")
+        });
         assert_eq!(after, before, "{line}");
     }
 }

@@ -4,7 +4,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use hayward_guard::{Judgement, Loss, Lost};
-use hayward_snapshots::{Origin, Snapshot, Store};
+use hayward_snapshots::{Checkpoints, Origin, Snapshot, Store};
 use hayward_store::mask::Masker;
 use hayward_store::{Env, Error, Home, Project, Result, now_ms};
 
@@ -95,7 +95,8 @@ impl Guard<'_> {
         let problems = &mut decision.problems;
         let allowed = AllowList::load(self.home).map_err(|cause| problems.push(cause)).ok();
         let history = store.history(self.session).map_err(|cause| problems.push(cause));
-        let ownership = Ownership { store: &store, root, history: history.unwrap_or_default() };
+        let (history, checkpoints) = (history.unwrap_or_default(), Checkpoints::of(&store, root));
+        let mut ownership = Ownership { store: &store, checkpoints, history };
         let is_allowed =
             |loss: &&Loss| allowed.as_ref().is_some_and(|list| list.allows(self.project, loss));
         let unallowed = judgement.losses.iter().filter(|loss| !is_allowed(loss));

@@ -4,17 +4,17 @@ use std::path::{Path, PathBuf};
 
 use hayward_guard::regenerable::is_regenerable;
 use hayward_guard::{FileState, Judgement, Loss, Lost};
-use hayward_snapshots::Store;
 use hayward_snapshots::session::{History, Touch};
+use hayward_snapshots::{Checkpoints, Store};
 
 pub struct Ownership<'a> {
     pub store: &'a Store<'a>,
-    pub root: &'a Path,
+    pub checkpoints: Checkpoints<'a>,
     pub history: History,
 }
 
 impl Ownership<'_> {
-    pub fn covers(&self, loss: &Loss) -> bool {
+    pub fn covers(&mut self, loss: &Loss) -> bool {
         match &loss.what {
             _ if self.history.is_empty() => false,
             Lost::File { path, state: FileState::Modified, named } => {
@@ -32,12 +32,11 @@ impl Ownership<'_> {
             && self.store.committed_hash(path).is_some_and(|hash| before.contains(&hash))
     }
 
-    fn made_all_in(&self, path: &Path) -> bool {
+    fn made_all_in(&mut self, path: &Path) -> bool {
         let matters = |entry: &walkdir::DirEntry| {
             let inside = entry.path().strip_prefix(path).unwrap_or(entry.path());
             entry.depth() == 0 || !is_regenerable(inside, entry.file_type().is_dir())
         };
-        let mut unnamed = Vec::new();
         for entry in
             walkdir::WalkDir::new(path).follow_root_links(false).into_iter().filter_entry(matters)
         {
@@ -45,14 +44,14 @@ impl Ownership<'_> {
             if entry.file_type().is_dir() || self.history.created(entry.path()).is_some() {
                 continue;
             }
-            match self.history.born_in_a_call(entry.path()) {
-                Some(born) => unnamed.push((entry.into_path(), born)),
-                None => return false,
+            let born = self.history.born_in_a_call(entry.path());
+            if !born.is_some_and(|born| self.checkpoints.lack(entry.path(), born).unwrap_or(false))
+            {
+                return false;
             }
         }
         // A path that is not there yet gets its content from this very line, which may be a move.
         path.symlink_metadata().is_ok()
-            && (unnamed.is_empty() || self.store.were_absent(self.root, &unnamed).unwrap_or(false))
     }
 }
 

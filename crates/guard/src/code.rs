@@ -9,8 +9,6 @@ use hayward_shell::{Args, Command, Place, World, join_path};
 use crate::judge::{Handler, Judge};
 use crate::rules::Program;
 
-const DEPTH_LIMIT: usize = 8;
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Language {
     Python,
@@ -87,11 +85,8 @@ impl Judge<'_> {
         text: &str,
         arguments: &[String],
     ) {
-        if self.depth == DEPTH_LIMIT {
-            return self.lose_unknown(command, "programs start each other too deeply to follow");
-        }
-        self.depth += 1;
-        reader::Reader::new(self, command, language, text, arguments).read();
-        self.depth -= 1;
+        self.deeper(command, |judge| {
+            reader::Reader::new(judge, command, language, text, arguments).read();
+        });
     }
 }

@@ -1,12 +1,14 @@
 //! The disk as it would be part of the way through a line: the real one, under the changes so far.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
 use std::ops::Bound;
 use std::path::{Component, Path, PathBuf};
+use std::rc::Rc;
 
-use hayward_shell::pattern;
+use hayward_shell::{HOLE, SIZE_LIMIT, pattern};
 
 /// A search that meets more entries than this has an unknown result.
 pub const SEARCH_LIMIT: usize = 1_000_000;
@@ -16,7 +18,7 @@ pub enum Change {
     Gone,
     Folder,
     /// With its text, if that is known.
-    File(Option<String>),
+    File(Option<Rc<String>>),
     /// What is at a real path today, moved or copied here; not `sure` if that may not happen.
     From {
         real: PathBuf,
@@ -48,11 +50,26 @@ pub struct Disk {
     copies: BTreeMap<PathBuf, Vec<PathBuf>>,
     /// The links that the line has made, and where they lead.
     pub links: BTreeMap<PathBuf, PathBuf>,
+    /// The folder that was resolved last, and what to. The next path is most often in it too.
+    last_folder: RefCell<(PathBuf, PathBuf)>,
 }
 
 impl Disk {
     pub fn is_changed(&self) -> bool {
         !self.changes.is_empty()
+    }
+
+    /// As [`resolve`], with fewer calls to the system.
+    pub fn resolve(&self, path: &Path, follow: bool) -> PathBuf {
+        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else {
+            return resolve(path, follow);
+        };
+        let (typed, resolved) = &mut *self.last_folder.borrow_mut();
+        if typed != folder {
+            (*typed, *resolved) = (folder.to_owned(), resolve(folder, true));
+        }
+        let path = resolved.join(name);
+        if follow && path.is_symlink() { resolve(&path, true) } else { path }
     }
 
     pub fn through_new_links(&self, path: PathBuf, follow: bool) -> PathBuf {
@@ -143,6 +160,17 @@ impl Disk {
         }
         self.links.remove(path);
         self.changes.insert(path.to_owned(), change);
+    }
+
+    /// Adds to a file that the line has made. `more` is `None` if it is not known.
+    pub fn append(&mut self, path: &Path, more: Option<String>) {
+        if let Some(Change::File(text)) = self.changes.get_mut(path) {
+            let text = Rc::make_mut(text.get_or_insert_with(|| Rc::new(format!("{HOLE}\n"))));
+            match more {
+                Some(more) if text.len() < SIZE_LIMIT => *text += &more,
+                _ => text.extend([HOLE, '\n']),
+            }
+        }
     }
 
     pub fn copy(&mut self, from: &Path, to: &Path, certain: bool) {

@@ -1,6 +1,7 @@
 //! The few things that a command can do to a path: remove, write, edit, make, copy or move it.
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use hayward_shell::{Command, HOLE, Place, Source, is_known, join_path, pattern};
 
@@ -67,7 +68,9 @@ impl Judge<'_> {
             return Spot::Vague(path);
         }
         let follow = follow || word.ends_with('/') || word.ends_with("/.");
-        Spot::Local(self.disk.through_new_links(resolve(Path::new(&path), follow), follow))
+        Spot::Local(
+            self.disk.through_new_links(self.disk.resolve(Path::new(&path), follow), follow),
+        )
     }
 
     pub fn local(&self, command: &Command, word: &str, follow: bool) -> Option<PathBuf> {
@@ -107,16 +110,20 @@ impl Judge<'_> {
         if text.as_ref().is_some_and(|text| text.contains("disableAllHooks")) {
             self.check_settings_name(command, &path);
         }
-        match (self.disk.kind(&path), self.disk.at(&path)) {
+        let is_own = matches!(self.disk.at(&path), Change::File(_));
+        match (self.disk.kind(&path), is_own) {
             (Some(Kind::Folder), _) => {}
-            (None, _) => self.make(command, &path, Change::File(text)),
-            (_, Change::File(old)) if append => {
-                self.disk.set(&path, Change::File(old.zip(text).map(|(old, new)| old + &new)))
-            }
+            (None, _) => self.make(command, &path, Change::File(text.map(Rc::new))),
+            (_, true) if append => self.disk.append(&path, text),
             _ if append => self.note_edit(command, &path),
             _ => {
                 self.note_edit(command, &path);
-                self.destroy(command, &path, is_typed(command, word), Change::File(text));
+                self.destroy(
+                    command,
+                    &path,
+                    is_typed(command, word),
+                    Change::File(text.map(Rc::new)),
+                );
             }
         }
     }
@@ -290,5 +297,6 @@ fn names_output(path: &Path) -> bool {
     );
     is_regenerable(last, true)
         || is_regenerable(last, false)
+        || last.extension().is_some_and(|ending| ending == "pid" || ending == "sock")
         || crate::regenerable::is_surely_regenerable(path, false)
 }

@@ -1,6 +1,7 @@
 //! The everyday programs that remove, write, copy and move files.
 
 use std::path::Path;
+use std::rc::Rc;
 
 use hayward_shell::{Args, Command, World, is_known, pattern};
 
@@ -26,6 +27,7 @@ pub fn handler(program: &str) -> Option<Handler> {
         },
         "mv" | "gmv" | "cp" | "gcp" | "install" => copy_or_move,
         "ln" => link,
+        "venv" | "virtualenv" => environment,
         "sed" | "gsed" => sed,
         "awk" | "gawk" => awk,
         "chmod" | "chown" | "chattr" => permissions,
@@ -58,6 +60,18 @@ fn rimraf(judge: &mut Judge, command: &Command) {
         for path in found.unwrap_or_else(|| vec![(*word).to_owned()]) {
             judge.remove(command, &path, true);
         }
+    }
+}
+
+fn environment(judge: &mut Judge, command: &Command) {
+    let args = Args::parse(command.args(), "p python prompt");
+    for word in &args.operands {
+        let was_one =
+            judge.local(command, word, true).is_some_and(|at| at.join("pyvenv.cfg").exists());
+        if args.has("clear") && !was_one {
+            judge.remove(command, word, true);
+        }
+        judge.make_folder(command, word);
     }
 }
 
@@ -120,7 +134,7 @@ fn touch(judge: &mut Judge, command: &Command) {
         if let Some(path) =
             judge.local(command, word, true).filter(|path| judge.disk.kind(path).is_none())
         {
-            judge.make(command, &path, Change::File(Some(String::new())));
+            judge.make(command, &path, Change::File(Some(Rc::default())));
         }
     }
 }
@@ -135,8 +149,9 @@ fn sed(judge: &mut Judge, command: &Command) {
             .skip(usize::from(!args.has("e f expression file")));
         let scripts: Vec<_> =
             args.values("e expression").chain(args.operands.iter().copied().take(2)).collect();
-        let empties =
-            scripts.iter().any(|script| matches!(*script, "d" | "1,$d" | "/./d" | "s/.*//"));
+        let empties = scripts
+            .iter()
+            .any(|script| matches!(*script, "d" | "1,$d" | "2,$d" | "1!d" | "/./d" | "s/.*//"));
         files.for_each(|word| {
             if empties { judge.wipe(command, word) } else { judge.edit_existing(command, word) }
         });

@@ -92,7 +92,7 @@ impl Judge<'_> {
                 if kind == Kind::Folder && !pruned && depth < *depths.end() {
                     let inner = |(name, kind): (std::ffi::OsString, Kind)| {
                         (
-                            format!("{}/{}", shown.trim_end_matches('/'), name.display()),
+                            format!("{}/{}", shown.trim_end_matches('/'), one_line(&name)),
                             path.join(name),
                             kind,
                             depth + 1,
@@ -105,6 +105,11 @@ impl Judge<'_> {
         }
         found
     }
+}
+
+/// A name with a hole for each line end, which in a list of names would cut it in two.
+fn one_line(name: &std::ffi::OsStr) -> String {
+    name.to_string_lossy().replace('\n', "\u{FFFD}")
 }
 
 fn any<'a>(words: &mut &'a [String], depth: usize) -> Option<Test<'a>> {

@@ -3,19 +3,23 @@
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
-use hayward_shell::{Command, Place, Unread, World, is_known};
+use hayward_shell::{Command, Line, Place, Unread, World, is_known};
 
 use crate::disk::{Change, Disk, Kind, resolve};
 use crate::git::Saving;
 use crate::places::{Places, is_device, is_disk};
-use crate::reckon::{Status, Threat};
+use crate::reckon::{Answer, Threat};
 use crate::{Judgement, Loss, Lost, Setting, code, databases, files, git, rules, transfers};
 
 /// The largest file that is read for its SQL or for the names in it.
 const READ_LIMIT: u64 = 16 << 20;
 const SHOWN_LIMIT: usize = 400;
 const MOST_WRITERS: usize = 20;
+const DEPTH_LIMIT: usize = 8;
+/// With the waits for a checkpoint and a snapshot, this ends before a host gives up on the hook.
+const TIME_LIMIT: Duration = Duration::from_secs(40);
 
 pub type Handler = fn(&mut Judge, &Command);
 
@@ -24,10 +28,11 @@ pub struct Judge<'a> {
     pub disk: Disk,
     pub judgement: Judgement,
     pub threats: Vec<Threat>,
-    pub statuses: Vec<Status>,
+    pub statuses: Vec<Answer>,
     pub saving: Saving,
-    /// How deep programs in other languages have handed lines back to a shell.
-    pub depth: usize,
+    pub deadline: Instant,
+    /// How deep programs have handed lines and code to each other.
+    depth: usize,
     pub temporary_names: usize,
     /// The commands whose output each file of this line holds.
     pub writers: HashMap<PathBuf, Vec<Command>>,
@@ -92,6 +97,7 @@ impl<'a> Judge<'a> {
             threats: Vec::new(),
             statuses: Vec::new(),
             saving: Saving::default(),
+            deadline: Instant::now() + TIME_LIMIT,
             depth: 0,
             temporary_names: 0,
             writers: HashMap::new(),
@@ -108,12 +114,34 @@ impl<'a> Judge<'a> {
 
     pub fn finish(mut self) -> Judgement {
         self.reckon();
+        if self.is_late() {
+            self.lose_unknown(&Command::default(), "the line takes too long to follow");
+        }
         let Judgement { targets, creates, edits, changes, .. } = &mut self.judgement;
         for paths in [targets, creates, edits, changes] {
             paths.sort();
             paths.dedup();
         }
         self.judgement
+    }
+
+    pub fn is_late(&self) -> bool {
+        Instant::now() > self.deadline
+    }
+
+    /// Follows what `parent` hands to another program.
+    pub fn deeper(&mut self, parent: &Command, follow: impl FnOnce(&mut Self)) {
+        if self.depth == DEPTH_LIMIT {
+            return self.lose_unknown(parent, "programs start each other too deeply to follow");
+        }
+        self.depth += 1;
+        follow(self);
+        self.depth -= 1;
+    }
+
+    /// Follows a line that `parent` hands to a shell.
+    pub fn follow(&mut self, line: &str, parent: &Command) {
+        self.deeper(parent, |judge| Line::parse(line).follow_from(parent, judge));
     }
 
     pub fn lose(&mut self, command: &Command, what: Lost) {
@@ -203,6 +231,9 @@ impl<'a> Judge<'a> {
 
 impl World for Judge<'_> {
     fn run(&mut self, command: &Command) -> Option<bool> {
+        if self.is_late() {
+            return None;
+        }
         for write in &command.writes {
             // Only what needs no outside is worked out: the text may be a script that is run later.
             let is_plain =
@@ -243,7 +274,7 @@ impl World for Judge<'_> {
 
     fn glob(&mut self, cwd: &str, pattern: &str) -> Option<Vec<String>> {
         let too_many = || vec![hayward_shell::HOLE.into()];
-        (is_known(cwd) || pattern.starts_with('/'))
+        ((is_known(cwd) || pattern.starts_with('/')) && !self.is_late())
             .then(|| self.disk.glob(Path::new(cwd), pattern).unwrap_or_else(too_many))
     }
 
@@ -256,7 +287,7 @@ impl World for Judge<'_> {
         let path: PathBuf =
             (is_known(path) && path.len() < 4_096).then(|| resolve(Path::new(path), true))?;
         match self.disk.at(&path) {
-            Change::File(text) => text,
+            Change::File(text) => text.as_deref().cloned(),
             Change::From { real, .. } if !script => {
                 real.metadata().ok().filter(|meta| meta.is_file() && meta.len() <= READ_LIMIT)?;
                 std::fs::read(real).ok().map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
@@ -266,6 +297,6 @@ impl World for Judge<'_> {
     }
 
     fn output(&mut self, command: &Command) -> Option<String> {
-        (command.place == Place::Here).then(|| self.output_of(command))?
+        (command.place == Place::Here && !self.is_late()).then(|| self.output_of(command))?
     }
 }

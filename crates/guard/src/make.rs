@@ -1,28 +1,24 @@
 //! A Makefile that the line writes and then runs. One that was on disk before is not read.
 
-use hayward_shell::{Args, Command, Line, World, join_path};
+use hayward_shell::{Args, Command, World, join_path};
 
 use crate::judge::Judge;
-
-const DEPTH_LIMIT: usize = 2;
 
 pub fn run(judge: &mut Judge, command: &Command) {
     let args = Args::parse(command.args(), "C f directory file");
     let cwd = join_path(&command.cwd, args.value("C directory").unwrap_or("."));
     let file = join_path(&cwd, args.value("f file").unwrap_or("Makefile"));
-    if args.has("n dry-run") || judge.depth >= DEPTH_LIMIT {
+    if args.has("n dry-run") {
         return;
     }
     let Some(text) = judge.read(&file, true) else { return };
     let parent = Command { cwd, certain: false, ..command.with_words(Vec::new()) };
-    judge.depth += 1;
     for recipe in recipes(&text, &args.operands) {
         let line = recipe.trim_start_matches(['@', '-', '+']).replace("$(RM)", "rm -f");
         // Make's own variables become the output of a program that nobody knows.
         let line = line.replace("$$", "\0").replace("$(", "$(make-variable ").replace('\0', "$");
-        Line::parse(&line).follow_from(&parent, judge);
+        judge.follow(&line, &parent);
     }
-    judge.depth -= 1;
 }
 
 /// The lines under the targets that are named, or else under the first.

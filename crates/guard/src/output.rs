@@ -2,6 +2,7 @@
 //! Where a filter is not understood, all of its input may come through.
 
 use std::path::Path;
+use std::rc::Rc;
 
 use hayward_shell::{Args, Command, HOLE, World, is_known};
 
@@ -71,7 +72,11 @@ impl Judge<'_> {
                 (to.checked_sub(from)? < 1_000)
                     .then(|| (from..=to).map(|number| number.to_string()).collect())?
             }
-
+            // What a query builds, as in `SELECT 'DROP TABLE ' || name`, may be piped back to be run.
+            "psql" | "mysql" | "mariadb" | "sqlite3" => {
+                let query = command.args().join("\n") + "\n" + &self.stdin(command);
+                vec![crate::sql::built(&query)?]
+            }
             _ => return None,
         };
         Some(names.iter().flat_map(|name| [name, "\n"]).collect())
@@ -209,7 +214,7 @@ impl Judge<'_> {
         let path = format!("/tmp/made-by-this-line-{}", self.temporary_names);
         self.disk.set(
             &crate::disk::resolve(Path::new(&path), true),
-            if is_folder { Change::Folder } else { Change::File(Some(String::new())) },
+            if is_folder { Change::Folder } else { Change::File(Some(Rc::default())) },
         );
         path
     }

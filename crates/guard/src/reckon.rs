@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use hayward_store::{Project, Result};
 
 use crate::disk::below;
-use crate::git::{self, Entry};
+use crate::git::{Entry, Status};
 use crate::judge::Judge;
 use crate::regenerable::{is_regenerable, is_regenerable_if_ignored, is_surely_regenerable};
 use crate::{FileState, Lost};
@@ -31,14 +31,15 @@ pub enum Doubt {
 }
 
 /// One answer of `git status`, kept so that git is asked once.
-pub struct Status {
+pub struct Answer {
     root: PathBuf,
     /// What it covers, relative to the root; `None` for all tracked files.
     paths: Option<Vec<PathBuf>>,
-    entries: BTreeMap<PathBuf, Entry>,
+    pub entries: BTreeMap<PathBuf, Entry>,
+    pub submodules: Vec<PathBuf>,
 }
 
-impl Status {
+impl Answer {
     fn covers(&self, path: &Path) -> bool {
         match &self.paths {
             Some(paths) => path
@@ -51,34 +52,30 @@ impl Status {
 
 impl Judge<'_> {
     /// The status of at least these paths, or with `None` of all tracked files.
-    pub fn status(
-        &mut self,
-        root: &Path,
-        mut paths: Option<Vec<PathBuf>>,
-    ) -> Result<&BTreeMap<PathBuf, Entry>> {
-        let answers = |status: &Status| match &paths {
+    pub fn status(&mut self, root: &Path, mut paths: Option<Vec<PathBuf>>) -> Result<&Answer> {
+        let answers = |status: &Answer| match &paths {
             Some(paths) => paths.iter().all(|path| status.covers(path)),
             None => status.paths.is_none() || status.covers(Path::new("")),
         };
         if let Some(known) =
             self.statuses.iter().position(|status| status.root == root && answers(status))
         {
-            return Ok(&self.statuses[known].entries);
+            return Ok(&self.statuses[known]);
         }
         // A loop that asks about one file after another would start git for each.
         if self.statuses.iter().filter(|status| status.root == root).count() >= 2 {
             paths = Some(vec![PathBuf::new()]);
         }
-        let entries = match &mut paths {
+        let Status { entries, submodules } = match &mut paths {
             Some(paths) => {
                 paths.sort();
                 paths.dedup();
-                git::status(root, self.setting.env, paths)?
+                self.git_in(root).status(paths)?
             }
-            None => git::edits(root, self.setting.env)?,
+            None => self.git_in(root).edits()?,
         };
         let entries = entries.into_iter().map(|entry| (entry.path.clone(), entry)).collect();
-        Ok(&self.statuses.push_mut(Status { root: root.to_owned(), paths, entries }).entries)
+        Ok(self.statuses.push_mut(Answer { root: root.to_owned(), paths, entries, submodules }))
     }
 
     pub fn reckon(&mut self) {
@@ -151,10 +148,11 @@ impl Judge<'_> {
         {
             return;
         }
-        let entries = match self.status(root, Some(threats.iter().map(relative).collect())) {
-            Ok(entries) => entries.clone(),
+        let paths = threats.iter().map(relative).collect();
+        let (entries, submodules) = match self.status(root, Some(paths)) {
+            Ok(answer) => (answer.entries.clone(), answer.submodules.clone()),
             Err(error) => {
-                let why = format!("git cannot say what is saved in {}: {error}", root.display());
+                let why = format!("git cannot say what is saved: {error}");
                 for threat in threats
                     .iter()
                     .filter(|threat| !is_regenerable(&relative(threat), threat.real.is_dir()))
@@ -180,6 +178,12 @@ impl Judge<'_> {
                 self.lose_files(threat, &root.join(&entry.path), entry.state);
             }
         }
+        for submodule in submodules.iter().map(|path| root.join(path)) {
+            if let Some(above) = threats.iter().find(|threat| submodule.starts_with(&threat.real)) {
+                let threat = Threat { real: submodule.clone(), named: false, ..above.clone() };
+                self.reckon_repository(&submodule, vec![threat]);
+            }
+        }
         if self.judgement.status.is_none() || root == self.places().project.root {
             self.judgement.status = Some((root.to_owned(), entries.into_values().collect()));
         }
@@ -193,13 +197,8 @@ impl Judge<'_> {
             Err(_) if relative.as_os_str().is_empty() => git_dir.clone(),
             _ => return,
         };
-        let unpushed = || {
-            git::ask(
-                root,
-                self.setting.env,
-                &["rev-list", "-1", "--all", "--not", "--remotes", "--tags"],
-            )
-        };
+        let unpushed =
+            || self.git_in(root).ask(&["rev-list", "-1", "--all", "--not", "--remotes", "--tags"]);
         if git_dir.is_dir()
             && !self.vanished(threat, &path).is_empty()
             && (root == self.places().project.main

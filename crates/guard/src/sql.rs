@@ -1,11 +1,17 @@
 //! Finds the statements in SQL, CQL or Cypher that destroy data.
 
+use hayward_shell::HOLE;
+
+const RUNS_STRINGS: &str = "EXECUTE EXEC PREPARE sp_executesql";
+
 /// What the first such statement would lose.
 pub fn destroys(sql: &str) -> Option<String> {
     // Whether a backslash escapes a quote depends on the database, so both readings count.
     let readings = [Some(false), sql.contains('\\').then_some(true)];
     readings.into_iter().flatten().find_map(|backslashes| {
-        let tokens = tokens(sql, backslashes);
+        let (tokens, _) = tokens(sql, backslashes);
+        let runs_strings =
+            tokens.iter().any(|word| is(word, RUNS_STRINGS)) || sql.contains("\\gexec");
         let statements: Vec<_> =
             tokens.split(|token| *token == ";").filter(|words| !words.is_empty()).collect();
         let starts = |words: &[&str], names| words.first().is_some_and(|word| is(word, names));
@@ -13,18 +19,30 @@ pub fn destroys(sql: &str) -> Option<String> {
             && statements.last().is_some_and(|words| words.len() == 1 && starts(words, "ROLLBACK"))
             && !statements.iter().any(|words| starts(words, "COMMIT END"));
         let mut made: Vec<&str> = Vec::new();
-        statements.iter().filter(|_| !is_rolled_back).find_map(|words| {
+        let written = statements.iter().find_map(|words| {
             made.extend(new_table(words));
             statement(words)
                 .filter(|(_, name)| !made.iter().any(|made| made.eq_ignore_ascii_case(name)))
                 .map(|(what, name)| format!("{what} {name}").trim().to_owned())
-        })
+        });
+        let dynamic = || destroys(&runs_strings.then(|| built(sql))??);
+        written.or_else(dynamic).filter(|_| !is_rolled_back)
+    })
+}
+
+/// The first string in the SQL that begins a destructive statement, with a hole for its rest.
+pub fn built(sql: &str) -> Option<String> {
+    let mut whole = tokens(sql, false).1.into_iter().map(|text| format!("{text} {HOLE};"));
+    // The rest of an `UPDATE`, with its `WHERE`, is often in another string.
+    whole.find(|text| {
+        let (words, _) = tokens(text, false);
+        !is(words.first().unwrap_or(&""), "UPDATE") && statement(&words).is_some()
     })
 }
 
 /// Whether any statement changes the database.
 pub fn writes(sql: &str) -> bool {
-    let tokens = tokens(sql, false);
+    let (tokens, _) = tokens(sql, false);
     tokens.split(|token| *token == ";").filter_map(<[_]>::first).any(|word| {
         is(word, "INSERT UPDATE DELETE CREATE ALTER DROP TRUNCATE GRANT REVOKE MERGE REPLACE")
     })
@@ -96,19 +114,17 @@ fn statement<'a>(words: &[&'a str]) -> Option<(String, &'a str)> {
         }
         "MATCH" if has("DELETE") => Some(("nodes and relationships".to_owned(), "")),
         "EXPLAIN" if !has("ANALYZE ANALYSE") => None,
-        "EXPLAIN" | "WITH" | "BEGIN" | "DO" | "IF" => {
+        "EXPLAIN" | "WITH" | "BEGIN" | "DO" | "IF" | "FOR" | "ELSE" | "LOOP" => {
             statement(from("DELETE DROP TRUNCATE").filter(|words| words.get(1) != Some(&"("))?)
         }
         _ => None,
     }
 }
 
-/// Words, `(` and `;`, without comments and strings. A client's own command ends a statement.
-fn tokens(sql: &str, backslashes: bool) -> Vec<&str> {
-    let (mut tokens, mut rest) = (Vec::<&str>::new(), sql);
-    let is_word = |letter: char| {
-        letter.is_alphanumeric() || matches!(letter, '_' | '.' | hayward_shell::HOLE)
-    };
+/// Words, `(` and `;`, without comments or a client's own commands, and apart from them the strings.
+fn tokens(sql: &str, backslashes: bool) -> (Vec<&str>, Vec<&str>) {
+    let (mut tokens, mut strings, mut rest) = (Vec::<&str>::new(), Vec::new(), sql);
+    let is_word = |letter: char| letter.is_alphanumeric() || matches!(letter, '_' | '.' | HOLE);
     while let Some(letter) = rest.chars().next() {
         let until = |end: &str| rest[1..].find(end).map_or(rest.len(), |at| 1 + at + end.len());
         let length = match letter {
@@ -139,7 +155,9 @@ fn tokens(sql: &str, backslashes: bool) -> Vec<&str> {
                         letter == '\''
                     }
                 };
-                rest[1..].find(ends).map_or(rest.len(), |at| at + 2)
+                let end = rest[1..].find(ends).map_or(rest.len(), |at| at + 1);
+                strings.push(&rest[1..end]);
+                rest.len().min(end + 1)
             }
             '"' | '`' => {
                 let length = until(&rest[..1]);
@@ -159,5 +177,5 @@ fn tokens(sql: &str, backslashes: bool) -> Vec<&str> {
         };
         rest = &rest[length..];
     }
-    tokens
+    (tokens, strings)
 }

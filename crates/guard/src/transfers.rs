@@ -18,6 +18,8 @@ pub fn handler(program: &str) -> Option<Handler> {
                 .values("d")
                 .for_each(|word| judge.make_folder(command, word))
         },
+        "zip" => zip,
+        "gzip" | "gunzip" | "pigz" | "bzip2" | "bunzip2" | "xz" | "unxz" => compress,
         "curl" => curl,
         _ => return None,
     })
@@ -133,21 +135,8 @@ fn tar(judge: &mut Judge, command: &Command) {
     if let Some(archive) = args.value("f file").filter(|word| args.has("c create") && *word != "-")
     {
         judge.write(command, archive, false, None);
-        let (Some(archive), true) = (judge.local(command, archive, true), args.has("remove-files"))
-        else {
-            return;
-        };
-        for word in &args.operands {
-            // As if moved into the archive, so that they are lost if it is.
-            if let Some(path) = judge.local(command, word, false) {
-                judge.place(
-                    command,
-                    &path,
-                    &archive.join(path.file_name().unwrap_or_default()),
-                    true,
-                    true,
-                );
-            }
+        if args.has("remove-files") {
+            move_into_archive(judge, command, &args.operands, archive);
         }
     }
     if args.has("x extract") && !args.has("k O keep-old-files skip-old-files to-stdout") {
@@ -160,6 +149,44 @@ fn tar(judge: &mut Judge, command: &Command) {
     {
         // A name below the folder, since the folder itself is not replaced.
         judge.note_change(command, &folder.join("*"));
+    }
+}
+
+fn zip(judge: &mut Judge, command: &Command) {
+    let args = Args::parse(command.args(), "b P n t");
+    if let Some((archive, files)) = args.operands.split_first().filter(|_| args.has("m move")) {
+        judge.edit(command, archive);
+        move_into_archive(judge, command, files, archive);
+    }
+}
+
+/// The files are lost if the archive is.
+fn move_into_archive(judge: &mut Judge, command: &Command, words: &[&str], archive: &str) {
+    let Some(archive) = judge.local(command, archive, true) else { return };
+    for word in words {
+        if let Some(path) = judge.local(command, word, false) {
+            let inside = archive.join(path.file_name().unwrap_or_default());
+            judge.place(command, &path, &inside, true, true);
+        }
+    }
+}
+
+/// These put the new form of a file in the place of the old, as a move does.
+fn compress(judge: &mut Judge, command: &Command) {
+    let args = Args::parse(command.args(), "S T p");
+    let ending = match command.program() {
+        "bzip2" | "bunzip2" => ".bz2",
+        "xz" | "unxz" => ".xz",
+        _ => ".gz",
+    };
+    let unpacks = command.program().contains("un") || args.has("d decompress");
+    let how = Transfer { moves: !args.has("k keep"), clobber: args.has("f force"), into: false };
+    for word in args.operands.iter().filter(|_| !args.has("c stdout t test l list r")) {
+        let target = match unpacks {
+            true => word.strip_suffix(ending).map(str::to_owned),
+            false => Some(format!("{word}{ending}")),
+        };
+        target.iter().for_each(|target| judge.transfer(command, word, target, how));
     }
 }
 

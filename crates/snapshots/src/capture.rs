@@ -99,7 +99,7 @@ impl Store<'_> {
         let unsaved = match call.status {
             _ if inside.is_empty() || elsewhere || project.git_common_dir.is_none() => None,
             Some(status) if call.suspects.is_empty() => Some(Unsaved::new(root, status)),
-            _ => Unsaved::read(self, root, &[]).ok(),
+            _ => Unsaved::read(self, root).ok(),
         };
         for path in large.into_iter().filter(|path| !(whole && **path == dot_git)) {
             survey.irreplaceable(path, unsaved.as_ref().filter(|_| !path.starts_with(&dot_git)));
@@ -118,7 +118,7 @@ impl Store<'_> {
         let changes_refs = call.repository.is_some() || whole || !call.suspects.is_empty();
         let repository = call.repository.as_ref().unwrap_or(root);
         if (changes_refs || unsaved.is_some()) && repository.join(".git").exists() {
-            let git = Git::new(self.env, repository);
+            let git = Git::reading(self.env, repository);
             let mut state = State::read(&git, &mut draft.batch)?;
             state.restores_refs = changes_refs;
             state.has_clean_files = unsaved.is_some();

@@ -1,12 +1,13 @@
 //! A checkpoint: all in a project that git could not bring back.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use hayward_store::{Error, Project, Result};
 
 use crate::draft::{Cap, Draft};
 use crate::git::{Git, State};
 use crate::listing::Form;
+use crate::record::Hex;
 use crate::survey::{Survey, Unsaved};
 use crate::{Kind, MB, Origin, Snapshot, Store};
 
@@ -33,7 +34,7 @@ impl Store<'_> {
         // The status takes longest, and needs nothing that is read meanwhile.
         let (unsaved, last, state) = std::thread::scope(|scope| {
             let in_git = project.git_common_dir.is_some();
-            let status = in_git.then(|| scope.spawn(|| Unsaved::read(self, root, &[])));
+            let status = in_git.then(|| scope.spawn(|| Unsaved::read(self, root)));
             let last = self.reuse_last_checkpoint(&mut draft, root);
             let state = in_git.then(|| self.checkpoint_git(&mut draft, last.as_ref(), cap));
             let unsaved = status.and_then(|status| status.join().ok()?.ok());
@@ -42,12 +43,7 @@ impl Store<'_> {
         // Where git cannot say what it has, every file is saved.
         let mut survey = Survey::new(self, root, true);
         if let Some(state) = state.filter(|_| unsaved.is_some()) {
-            let (state, overlooked) = state?;
-            overlooked
-                .iter()
-                .filter(|path| !path.is_dir())
-                .for_each(|path| survey.everything(path));
-            draft.set_git(&state)?;
+            draft.set_git(&state?)?;
         }
         survey.irreplaceable(root, unsaved.as_ref());
         draft.mark(Form::Watched, root);
@@ -70,16 +66,15 @@ impl Store<'_> {
         !a_users_home && !shared.any(|folder| folder.starts_with(root))
     }
 
-    /// A small history is copied. Of a large one, the commits that no remote has are packed. Also
-    /// returns the files whose edits git overlooks.
+    /// A small history is copied. Of a large one, the commits that no remote has are packed.
     fn checkpoint_git(
         &self,
         draft: &mut Draft,
         last: Option<&Snapshot>,
         cap: Cap,
-    ) -> Result<(State, Vec<PathBuf>)> {
+    ) -> Result<State> {
         let root = draft.snapshot.project.clone();
-        let git = Git::new(self.env, &root);
+        let git = Git::reading(self.env, &root);
         let mut state = State::read(&git, &mut draft.batch)?;
         (state.restores_refs, state.has_clean_files) = (true, true);
         let earlier = last.and_then(|last| self.git_state(last).ok()?);
@@ -88,26 +83,25 @@ impl Store<'_> {
             draft.reuse(self.read_listing(&folder.0, &root).unwrap_or_default(), taken_at);
         }
         let same_index = earlier.as_ref().filter(|earlier| earlier.index == state.index);
-        let none_overlooked = same_index.is_some_and(|earlier| !earlier.overlooks);
-        let overlooked = if none_overlooked { Vec::new() } else { git.overlooked_files()? };
-        state.overlooks = !overlooked.is_empty();
         state.staged = match same_index.filter(|earlier| earlier.head_commit == state.head_commit) {
             Some(earlier) => earlier.staged.clone(),
             None => git.staged_blobs(),
         };
         if root.join(".git").is_dir() && self.copy_history(draft, &mut state, SMALL_HISTORY)? {
-            return Ok((state, overlooked));
+            return Ok(state);
         }
         let mut kept = git.remote_tips()?;
         if kept.is_empty() {
             draft.skip(root.join(".git"), "the current branch's history is large and on no remote");
             kept.extend(state.head_commit.clone());
         }
-        state.pack = match earlier.filter(|earlier| earlier.tips() == state.tips()) {
-            Some(State { pack: Some(pack), .. }) => Some(pack),
-            _ => git.pack(&state.tips(), &kept, draft, cap.bytes)?,
+        let same_tips = earlier.filter(|earlier| earlier.tips() == state.tips());
+        let is_there = |pack: &Hex| self.object_path(&pack.0).exists();
+        state.pack = match same_tips.and_then(|earlier| earlier.pack).filter(is_there) {
+            None => git.pack(&state.tips(), &kept, draft, cap.bytes)?,
+            pack => pack,
         };
-        Ok((state, overlooked))
+        Ok(state)
     }
 
     /// A checkpoint that cannot be read only costs time here: every file is then read afresh.

@@ -12,7 +12,7 @@ use hayward_store::{AtPath, Result, files};
 
 use crate::git::State;
 use crate::listing::{self, Entry, Form};
-use crate::objects::{Batch, Care, open_plain};
+use crate::objects::{Batch, open_plain};
 use crate::pending::PATIENCE;
 use crate::record::{Hex, VERSION};
 use crate::survey::Survey;
@@ -62,13 +62,8 @@ impl<'a> Draft<'a> {
             git: None,
         };
         let deadline = (kind != Kind::Undo).then(|| Instant::now() + PATIENCE);
-        let care = match kind {
-            // Everyday work must not wait for the disk any more than the host does.
-            Kind::Edit => Care::Quick,
-            Kind::Checkpoint => Care::Durable,
-            Kind::Call | Kind::Undo => Care::Verified,
-        };
-        let batch = Batch::new(store, care, deadline);
+        // Everyday work must not wait for the disk any more than the host does.
+        let batch = Batch::new(store, kind != Kind::Edit, deadline);
         let (entries, known) = Default::default();
         Ok(Self { store, _lock: store.share()?, batch, snapshot, entries, known })
     }
@@ -136,7 +131,7 @@ impl<'a> Draft<'a> {
         let known = known.get(entry.path.as_os_str());
         let unchanged = known.filter(|known| known.vouches_for(&entry, *taken_at));
         entry.hash = unchanged.and_then(|known| known.hash);
-        if entry.hash.is_some_and(|hash| self.batch.holds(&hash, entry.size)) {
+        if entry.hash.is_some_and(|hash| self.batch.seems_to_hold(&hash, entry.size)) {
             return Ok(Some(entry));
         }
         let read = if entry.form == Form::Link {

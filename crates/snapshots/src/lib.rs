@@ -4,6 +4,7 @@
 //! its content. Objects reach the disk before the record does, and neither is ever changed, so a
 //! crash or a full disk leaves a snapshot whole or absent. Undo saves what it replaces first.
 
+mod absence;
 mod capture;
 mod checkpoint;
 mod draft;
@@ -24,6 +25,7 @@ use std::time::Instant;
 
 use hayward_store::{AtPath, Env, Error, Home, Result};
 
+pub use absence::Checkpoints;
 pub use capture::{Call, Origin};
 pub use git::Summary as GitSummary;
 pub use prune::{Pruned, Retention};

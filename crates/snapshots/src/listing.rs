@@ -105,6 +105,12 @@ pub fn encode(entries: &mut Vec<Entry>, root: &Path) -> Vec<u8> {
 }
 
 impl Store<'_> {
+    /// The objects that a listing names, without the cost of its paths.
+    pub(crate) fn listed_objects(&self, hash: &Hash) -> Result<Vec<Hash>> {
+        let object = |line: &[u8]| Hash::from_hex(line.split(|byte| *byte == b' ').nth(5)?).ok();
+        Ok(self.read_object(hash)?.split(|byte| *byte == 0).filter_map(object).collect())
+    }
+
     pub(crate) fn read_listing(&self, hash: &Hash, root: &Path) -> Result<Vec<Entry>> {
         let bytes = self.read_object(hash)?;
         let lines = bytes.split(|byte| *byte == 0).filter(|line| !line.is_empty());

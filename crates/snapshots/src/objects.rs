@@ -17,6 +17,7 @@ use crate::{Store, in_folder};
 const SYNCED: u32 = 0o400;
 const UNSYNCED: u32 = 0o600;
 const BUFFER: usize = 128 << 10;
+pub const DAMAGED: &str = "SNAPSHOT_DAMAGED";
 
 impl Store<'_> {
     pub(crate) fn object_path(&self, hash: &Hash) -> PathBuf {
@@ -27,7 +28,11 @@ impl Store<'_> {
     pub(crate) fn copy_object(&self, hash: &Hash, sink: impl Write) -> Result<()> {
         let path = self.object_path(hash);
         let mut sink = Hashing::new(sink, None);
-        io::copy(&mut BufReader::with_capacity(BUFFER, File::open(&path).at(&path)?), &mut sink)
+        let object = match File::open(&path) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Err(damaged(&path)),
+            opened => opened.at(&path)?,
+        };
+        io::copy(&mut BufReader::with_capacity(BUFFER, object), &mut sink)
             .map_err(|cause| Error::new("IO_ERROR", cause.to_string()))?;
         if sink.hasher.finalize() == *hash { Ok(()) } else { Err(damaged(&path)) }
     }
@@ -40,7 +45,7 @@ impl Store<'_> {
 }
 
 pub fn damaged(path: &Path) -> Error {
-    Error::new("SNAPSHOT_DAMAGED", format!("{} is damaged", path.display()))
+    Error::new(DAMAGED, format!("{} is damaged", path.display()))
         .hint("find another snapshot with `hayward snapshots list`")
 }
 
@@ -56,36 +61,32 @@ pub fn hash_of(reader: impl Read, deadline: Option<Instant>) -> io::Result<(Hash
     Ok((sink.hasher.finalize(), size))
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Care {
-    /// Does not wait for the disk.
-    Quick,
-    Durable,
-    /// Durable, and counts on no stored object without reading it first.
-    Verified,
-}
-
 /// New objects. They wait under other names until [`Batch::commit`], and go if it never comes.
 pub struct Batch<'a> {
     store: &'a Store<'a>,
-    care: Care,
+    /// Whether to wait for the disk.
+    durable: bool,
     deadline: Option<Instant>,
     staged: HashMap<Hash, tempfile::TempPath>,
     pub added_bytes: u64,
 }
 
 impl<'a> Batch<'a> {
-    pub fn new(store: &'a Store<'a>, care: Care, deadline: Option<Instant>) -> Self {
-        Self { store, care, deadline, staged: HashMap::new(), added_bytes: 0 }
+    pub fn new(store: &'a Store<'a>, durable: bool, deadline: Option<Instant>) -> Self {
+        Self { store, durable, deadline, staged: HashMap::new(), added_bytes: 0 }
     }
 
-    pub fn holds(&self, hash: &Hash, size: u64) -> bool {
+    /// Whether the object is there, as far as its size and mode tell.
+    pub fn seems_to_hold(&self, hash: &Hash, size: u64) -> bool {
         let usable = |meta: fs::Metadata| {
-            meta.len() == size
-                && (self.care == Care::Quick || meta.mode() & 0o777 == SYNCED)
-                && (self.care != Care::Verified || self.store.copy_object(hash, io::sink()).is_ok())
+            meta.len() == size && (!self.durable || meta.mode() & 0o777 == SYNCED)
         };
-        self.staged.contains_key(hash) || self.store.object_path(hash).metadata().is_ok_and(usable)
+        self.store.object_path(hash).metadata().is_ok_and(usable)
+    }
+
+    fn holds(&self, hash: &Hash, size: u64) -> bool {
+        self.staged.contains_key(hash)
+            || self.seems_to_hold(hash, size) && self.store.copy_object(hash, io::sink()).is_ok()
     }
 
     pub fn add_bytes(&mut self, bytes: &[u8]) -> Result<Hash> {
@@ -108,7 +109,7 @@ impl<'a> Batch<'a> {
 
     pub fn add_stream(&mut self, reader: impl Read) -> Result<(Hash, u64)> {
         let folder = self.store.path("staging");
-        let mode = if self.care == Care::Quick { UNSYNCED } else { SYNCED };
+        let mode = if self.durable { SYNCED } else { UNSYNCED };
         let create =
             |path: &Path| File::options().write(true).create_new(true).mode(mode).open(path);
         let file = in_folder(&folder, || tempfile::Builder::new().make_in(&folder, create))?;
@@ -130,14 +131,14 @@ impl<'a> Batch<'a> {
             return Ok(());
         }
         let folder = self.store.path("objects");
-        if self.care != Care::Quick {
+        if self.durable {
             self.sync_staged().at(self.store.path("staging"))?;
         }
         for (hash, mut staged) in self.staged.drain() {
             in_folder(&folder, || fs::rename(&staged, self.store.object_path(&hash)))?;
             staged.disable_cleanup(true);
         }
-        if self.care != Care::Quick {
+        if self.durable {
             File::open(&folder).and_then(|folder| folder.sync_all()).at(&folder)?;
         }
         Ok(())

@@ -27,6 +27,8 @@ impl Store<'_> {
             mark.lock_shared().at(&path)?;
             // A call that had waited for an earlier checkpoint may have just removed the file.
             if mark.metadata().at(&path)?.nlink() > 0 {
+                // An earlier checkpoint's report must not stand for this one.
+                mark.set_len(0).at(&path)?;
                 return Ok(mark);
             }
         }

@@ -7,6 +7,7 @@ use std::io::Write;
 use blake3::Hash;
 use hayward_store::{AtPath, Result, files, now_ms};
 
+use crate::record::{Hex, UNFINISHED};
 use crate::{Handle, Kind, Snapshot, Store, entries_of, session};
 
 const DAY_MS: u64 = 24 * 3600 * 1000;
@@ -25,8 +26,15 @@ pub struct Pruned {
     pub kept: usize,
     pub freed_bytes: u64,
     pub kept_bytes: u64,
-    /// Records that cannot be read. Until they age out, no content is freed: it may be theirs.
+    /// Records that cannot be read. Until their own turn comes, no content is freed: it may be theirs.
     pub damaged: Vec<String>,
+}
+
+/// The objects that are kept, and the listings among them whose objects are all counted.
+#[derive(Default)]
+struct Live {
+    objects: HashSet<Hash>,
+    listings: HashSet<Hash>,
 }
 
 impl Store<'_> {
@@ -87,7 +95,8 @@ impl Store<'_> {
         // Going a little under the limit keeps the next few snapshots from each starting this again.
         let over = sizes.values().sum::<u64>() > limits.max_bytes;
         let room = if over { limits.max_bytes - limits.max_bytes / 10 } else { u64::MAX };
-        let (now, mut pruned, mut live) = (now_ms(), Pruned::default(), HashSet::new());
+        let (now, mut pruned, mut live) = (now_ms(), Pruned::default(), Live::default());
+        let mut is_full = false;
         for (protected, handle) in self.newest_of_each_project_first()? {
             if !protected && now.saturating_sub(handle.created_at) >= limits.max_age_ms {
                 pruned.removed.push(handle);
@@ -96,21 +105,28 @@ impl Store<'_> {
             let needed = match handle.read().and_then(|snapshot| self.needs(&snapshot, &live)) {
                 Ok(needed) => needed,
                 Err(cause) if cause.code == "NEWER_FORMAT" => return Err(cause),
+                // It would have gone if it were whole.
+                Err(_) if is_full => {
+                    pruned.removed.push(handle);
+                    continue;
+                }
                 Err(_) => {
                     pruned.damaged.push(handle.path.display().to_string());
-                    HashSet::new()
+                    Live::default()
                 }
             };
-            let bytes: u64 = needed.iter().filter_map(|hash| sizes.get(hash)).sum();
+            let bytes: u64 = needed.objects.iter().filter_map(|hash| sizes.get(hash)).sum();
             if protected || pruned.kept_bytes + bytes <= room {
                 (pruned.kept, pruned.kept_bytes) = (pruned.kept + 1, pruned.kept_bytes + bytes);
-                live.extend(needed);
+                live.objects.extend(needed.objects);
+                live.listings.extend(needed.listings);
             } else {
+                is_full = true;
                 pruned.removed.push(handle);
             }
         }
         let total: u64 = sizes.values().sum();
-        sizes.retain(|hash, _| pruned.damaged.is_empty() && !live.contains(hash));
+        sizes.retain(|hash, _| pruned.damaged.is_empty() && !live.objects.contains(hash));
         pruned.freed_bytes = sizes.values().sum();
         pruned.kept_bytes = total - pruned.freed_bytes;
         if execute {
@@ -119,31 +135,39 @@ impl Store<'_> {
         Ok(pruned)
     }
 
-    /// Every snapshot, and whether it must stay. A project keeps its newest, and also its newest
-    /// that is more than one file's edit.
+    /// Every snapshot, and whether it must stay. Of those that can be read, a project keeps its
+    /// newest, and also its newest that is more than one file's edit.
     fn newest_of_each_project_first(&self) -> Result<Vec<(bool, Handle)>> {
-        let (mut seen, mut seen_whole) = (HashSet::new(), HashSet::new());
-        let mut handles = Vec::new();
+        let (mut seen, mut handles) = (HashSet::new(), Vec::new());
         for handle in self.list_all()? {
             let project = handle.path.parent().map(ToOwned::to_owned);
-            let newest_whole = handle.kind != Kind::Edit && seen_whole.insert(project.clone());
-            handles.push((seen.insert(project) || newest_whole, handle));
+            let (any, whole) = ((project.clone(), false), (project, true));
+            let is_whole = handle.kind != Kind::Edit;
+            let protected = !seen.contains(if is_whole { &whole } else { &any })
+                && handle.read().and_then(|read| self.needs(&read, &Live::default())).is_ok();
+            if protected {
+                seen.extend([any].into_iter().chain(is_whole.then_some(whole)));
+            }
+            handles.push((protected, handle));
         }
         handles.sort_by_key(|(protected, _)| !protected);
         Ok(handles)
     }
 
-    /// The objects that a snapshot needs beyond those in `live`.
-    fn needs(&self, snapshot: &Snapshot, live: &HashSet<Hash>) -> Result<HashSet<Hash>> {
-        let state = self.git_state(snapshot)?.unwrap_or_default();
-        let listings = [Some(snapshot.listing), state.folder];
-        let mut needed = HashSet::new();
-        for listing in listings.into_iter().flatten() {
-            let entries = self.read_listing(&listing.0, &snapshot.project)?;
-            needed.extend(entries.iter().filter_map(|entry| entry.hash).chain([listing.0]));
+    /// What a snapshot needs beyond `live`.
+    fn needs(&self, snapshot: &Snapshot, live: &Live) -> Result<Live> {
+        let (state, mut needed) = (self.git_state(snapshot)?.unwrap_or_default(), Live::default());
+        for Hex(listing) in [Some(snapshot.listing), state.folder].into_iter().flatten() {
+            if !live.listings.contains(&listing) {
+                let held = self.listed_objects(&listing)?.into_iter().chain([listing]);
+                needed.objects.extend(held.filter(|hash| !live.objects.contains(hash)));
+                needed.listings.insert(listing);
+            }
         }
-        needed.extend([snapshot.git, state.index, state.pack].iter().flatten().map(|hash| hash.0));
-        needed.retain(|hash| !live.contains(hash));
+        let others = [snapshot.git, state.index, state.pack].into_iter().flatten();
+        needed
+            .objects
+            .extend(others.map(|hash| hash.0).filter(|hash| !live.objects.contains(hash)));
         Ok(needed)
     }
 
@@ -154,8 +178,16 @@ impl Store<'_> {
         unused: impl Iterator<Item = &'h Hash>,
         limits: Retention,
     ) -> Result<()> {
-        let mut doomed: Vec<_> = pruned.removed.iter().map(|handle| handle.path.clone()).collect();
-        doomed.extend(unused.map(|hash| self.object_path(hash)));
+        for Handle { path, .. } in &pruned.removed {
+            let _ = fs::remove_file(path.with_extension(UNFINISHED));
+            fs::remove_file(path).at(path)?;
+        }
+        let folders: HashSet<_> =
+            pruned.removed.iter().flat_map(|gone| gone.path.parent()).collect();
+        for folder in folders {
+            File::open(folder).and_then(|folder| folder.sync_all()).at(folder)?;
+        }
+        let mut doomed: Vec<_> = unused.map(|hash| self.object_path(hash)).collect();
         // With the lock held alone, whatever is being staged was left by a killed process.
         doomed.extend(entries_of(&self.path("staging"))?.iter().map(|file| file.path()));
         for folder in [session::FOLDER, "pending"] {

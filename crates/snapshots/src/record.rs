@@ -14,6 +14,7 @@ use crate::objects::damaged;
 use crate::{Store, entries_of, file_key};
 
 pub const VERSION: u64 = 1;
+pub const UNFINISHED: &str = "unfinished";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -126,6 +127,11 @@ impl Store<'_> {
     pub(crate) fn record_path(&self, snapshot: &Snapshot) -> PathBuf {
         let Snapshot { created_at, kind, id, project, .. } = snapshot;
         self.records_folder(project).join(format!("{created_at}-{}-{id}.json", kind.name()))
+    }
+
+    /// A file that exists from the first change of an undo of this snapshot until the last.
+    pub(crate) fn unfinished_mark(&self, snapshot: &Snapshot) -> PathBuf {
+        self.record_path(snapshot).with_extension(UNFINISHED)
     }
 
     /// The snapshots of one worktree, newest first.

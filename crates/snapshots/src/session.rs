@@ -14,13 +14,12 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use blake3::Hash;
 use hayward_store::{AtPath, Result};
 
-use crate::listing::Form;
-use crate::{Handle, Kind, Store, file_key, in_folder};
+use crate::{Store, file_key, in_folder};
 
 /// The format's version is in the folder's name.
 pub(crate) const FOLDER: &str = "sessions-1";
 /// File times come from a clock that may lag by one tick of the scheduler.
-const CLOCK_LAG_MS: u64 = 10;
+pub(crate) const CLOCK_LAG_MS: u64 = 10;
 /// A larger file is not hashed before an edit, so its edits never count as the session's own.
 const LARGEST_EDITED: u64 = 8 << 20;
 
@@ -96,22 +95,6 @@ impl Store<'_> {
 
     pub fn history(&self, session: &str) -> Result<History> {
         History::read(&self.session_path(session))
-    }
-
-    /// Whether the checkpoint from before these files were born shows that nothing was there.
-    /// Birth alone does not prove that, since programs also save a file by replacing it.
-    pub fn were_absent(&self, root: &Path, files: &[(PathBuf, u64)]) -> Result<bool> {
-        let earliest = files.iter().map(|(_, born)| *born).min().unwrap_or(0);
-        let handles = self.handles(root)?;
-        let before = |handle: &&Handle| {
-            handle.kind == Kind::Checkpoint && handle.created_at <= earliest + CLOCK_LAG_MS
-        };
-        let Some(checkpoint) = handles.iter().find(before) else { return Ok(false) };
-        let listed = self.read_listing(&checkpoint.read()?.listing.0, root)?;
-        let listed: HashMap<_, _> = listed.iter().map(|entry| (&*entry.path, entry.form)).collect();
-        let unseen = |folder: &Path| listed.get(folder) == Some(&Form::Skipped);
-        let new = |path: &Path| !listed.contains_key(path) && !path.ancestors().any(unseen);
-        Ok(files.iter().all(|(path, _)| path.starts_with(root) && new(path)))
     }
 }
 

@@ -13,6 +13,7 @@ use hayward_store::Result;
 use rayon::prelude::*;
 
 use crate::Store;
+use crate::git::Git;
 use crate::listing::{Entry, Form};
 
 /// Past this many paths a folder is too large to snapshot.
@@ -49,8 +50,8 @@ impl Unsaved {
         Self(folders)
     }
 
-    pub fn read(store: &Store, root: &Path, paths: &[PathBuf]) -> Result<Self> {
-        Ok(Self::new(root, &hayward_guard::git::status(root, store.env, paths)?))
+    pub fn read(store: &Store, root: &Path) -> Result<Self> {
+        Ok(Self::new(root, &Git::reading(store.env, root).repository.status(&[])?.entries))
     }
 
     /// The state of `path`, which is that of a listed folder above it; `None` if git has it.
@@ -137,7 +138,10 @@ impl<'a> Survey<'a> {
     pub fn irreplaceable(&mut self, path: &Path, unsaved: Option<&Unsaved>) {
         let (root, inside) = (self.root, path.starts_with(self.root));
         let base = if inside { root } else { path };
-        self.bounded(path, |survey| match unsaved.filter(|_| inside) {
+        // A submodule's files are in no index that is saved.
+        let mut above = path.ancestors().skip(1).take_while(|above| above.starts_with(root));
+        let is_nested = above.any(|above| above != root && above.join(".git").exists());
+        self.bounded(path, |survey| match unsaved.filter(|_| inside && !is_nested) {
             None => survey.unless_regenerable(path.to_owned(), path.is_dir(), base),
             Some(unsaved) => match unsaved.state(path) {
                 Some(state) => survey.listed(path.to_owned(), state, base),
@@ -215,6 +219,10 @@ impl<'a> Survey<'a> {
         for (name, state) in listed.into_iter().flatten() {
             self.listed(folder.join(name), *state, base);
         }
+        // In a linked worktree or a submodule, this file is the way to the history.
+        if folder == base && folder.join(".git").is_file() {
+            self.unversioned(folder.join(".git"), None);
+        }
         if !self.sparse || is_empty {
             let entry = self.look(folder);
             self.entries.extend(entry);
@@ -231,7 +239,7 @@ impl<'a> Survey<'a> {
         let Some(dot_git) = self.sparse.then(|| children.iter().find(dot_git)).flatten() else {
             return false;
         };
-        let Ok(unsaved) = Unsaved::read(self.store, folder, &[]) else { return false };
+        let Ok(unsaved) = Unsaved::read(self.store, folder) else { return false };
         if is_dir(dot_git) {
             self.skip(&dot_git.path(), "it is the history of another repository");
         }

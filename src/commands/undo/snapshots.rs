@@ -202,14 +202,12 @@ fn prune(store: &Store, limits: Retention, brake: &Brake) -> Result<Reply> {
         json!({"removed": removed, "kept": pruned.kept, "freedBytes": pruned.freed_bytes,
                "keptBytes": pruned.kept_bytes, "damaged": pruned.damaged})
     };
-    let plan = store.prune(limits, false)?;
-    let (snapshots, freed) = (count(plan.removed.len(), "snapshot"), size(plan.freed_bytes));
-    brake.check(&format!("remove {snapshots} and free {freed}"), keys(&plan))?;
-    let pruned = store.prune(limits, true)?;
+    let pruned = store.prune(limits, brake.check("", ()).is_ok())?;
+    let (snapshots, freed) = (count(pruned.removed.len(), "snapshot"), size(pruned.freed_bytes));
+    brake.check(&format!("remove {snapshots} and free {freed}"), keys(&pruned))?;
     for path in &pruned.damaged {
         note(format_args!("warning: no space is freed until the damaged {path} is removed"));
     }
-    let (snapshots, freed) = (count(pruned.removed.len(), "snapshot"), size(pruned.freed_bytes));
     let text = format!(
         "Removed {snapshots} and freed {freed}; {} kept in {}",
         pruned.kept,

@@ -33,7 +33,14 @@ pub fn before_tool(hook: &Hook, action: &Action, call: &Call) -> Result<Option<R
     let confirmed = |line: &String| [label.trim(), &masked].contains(&line.trim());
     if scope.is_some_and(|scope| scope.confirmed.iter().any(confirmed)) {
         let saved = guard(hook).save(&judge(hook, call), &Origin::now(&label)).transpose();
-        let saved = saved.inspect_err(|failure| hook.report(failure)).ok().flatten();
+        // The user confirmed a loss that can be undone.
+        let saved = match saved {
+            Ok(saved) => saved,
+            Err(cause) => {
+                let reason = format!("HAYWARD_REFUSED_IN_RUN: its snapshot failed ({cause})");
+                return Ok(Some(refuse(hook, reason)));
+            }
+        };
         let data = json!({"by": "answer", "snapshot": saved.map(|snapshot| snapshot.id)});
         hook.record(Record { data: Some(data), ..Record::new(Kind::Approved) });
         return Ok(None);

@@ -1,6 +1,6 @@
 //! The library calls that name, remove or write files, run commands, or destroy a database.
 
-use hayward_shell::{Command, HOLE, Line, World, is_known, join_path};
+use hayward_shell::{Command, HOLE, World, is_known, join_path, quote};
 
 use super::Language;
 use super::reader::{Arguments, Reader, Value};
@@ -41,6 +41,13 @@ impl Reader<'_, '_> {
     }
 
     pub fn call(&mut self, owner: &Value, name: &str, arguments: &Arguments) -> Value {
+        // `map(os.remove, paths)` calls its first argument.
+        if let ("map", [function, items]) = (name, &arguments.values[..])
+            && let Some((module, name)) = function.origin.rsplit_once('.')
+        {
+            let arguments = Arguments { values: vec![items.clone()], named: Vec::new() };
+            self.change_files(&Value::unknown(module), name, &arguments);
+        }
         self.change_files(owner, name, arguments);
         self.run_commands(owner, name, arguments);
         self.change_databases(owner, name, arguments);
@@ -51,7 +58,7 @@ impl Reader<'_, '_> {
     fn compute(&mut self, owner: &Value, name: &str, arguments: &Arguments) -> Option<Value> {
         let (first, is_module) = (arguments.values.first(), is_module(owner));
         let joined = || {
-            arguments.values.iter().cloned().reduce(|left, right| left.combine(&right, join_path))
+            arguments.values.iter().cloned().reduce(|left, right| left.combine(&right, join_under))
         };
         Some(match name {
             "require" | "import" | "__import__" => {
@@ -88,6 +95,8 @@ impl Reader<'_, '_> {
                 ..Value::of(vec![self.judge.temporary(!name.ends_with("File"))])
             },
             "glob" | "iglob" | "globSync" if is_module => self.glob(first?, false),
+            // Each folder that it comes to, of which only the top is known.
+            "walk" if is_module => first?.combine(&Value::unknown(""), join_under),
             "glob" => self.glob(&owner.combine(first?, join_path), false),
             "rglob" => self
                 .glob(&owner.combine(first?, |folder, name| format!("{folder}/**/{name}")), false),
@@ -210,6 +219,8 @@ impl Reader<'_, '_> {
         let how = match name {
             "rename" | "renameSync" => Transfer::MOVE,
             "move" | "replace" | "mv" if is_module => Transfer::MOVE,
+            // A string's `replace` takes two arguments, and a path's one.
+            "replace" if others.len() == 1 && self.language == Language::Python => Transfer::MOVE,
             "copy" | "copy2" | "copyfile" | "copytree" | "copyFile" | "copyFileSync" | "cpSync"
             | "cp"
                 if is_module =>
@@ -249,12 +260,7 @@ impl Reader<'_, '_> {
             .filter(|value| value.is_list || name == "system")
             .flat_map(|value| &value.texts);
         if first.is_list || more.clone().next().is_some() {
-            let words: Vec<_> = first
-                .texts
-                .iter()
-                .chain(more)
-                .map(|word| format!("'{}'", word.replace('\'', "'\\''")))
-                .collect();
+            let words: Vec<_> = first.texts.iter().chain(more).map(|word| quote(word)).collect();
             return self.shell(&words.join(" "), folder);
         }
         first.texts.iter().for_each(|line| self.shell(line, folder));
@@ -265,13 +271,21 @@ impl Reader<'_, '_> {
             || self.command.cwd.clone(),
             |folder| join_path(&self.command.cwd, folder),
         );
-        Line::parse(line)
-            .follow_from(&Command { cwd, ..self.command.with_words(Vec::new()) }, self.judge);
+        self.judge.follow(line, &Command { cwd, ..self.command.with_words(Vec::new()) });
     }
 
     fn change_databases(&mut self, owner: &Value, name: &str, arguments: &Arguments) {
         let first = arguments.values.first();
         let has = |part| owner.origin.split('.').any(|name| name == part);
+        let is_delete =
+            |(key, value): &(&str, Value)| *key == "method" && value.texts == ["DELETE"];
+        let is_client = has("requests") || has("httpx") || has("axios");
+        if name == "delete" && is_client || name == "fetch" && arguments.named.iter().any(is_delete)
+        {
+            let url = first.and_then(|url| url.texts.first()).cloned().unwrap_or_default();
+            let words = vec!["curl".to_owned(), "-XDELETE".to_owned(), url];
+            return self.judge.dispatch(&self.command.with_words(words));
+        }
         let destroys = match name {
             "connect" | "Database" | "DatabaseSync" | "sqlite3" | "better-sqlite3"
                 if name != "connect" || has("sqlite3") || has("duckdb") =>
@@ -309,9 +323,7 @@ impl Reader<'_, '_> {
                 true
             }
             "drop" => {
-                arguments.values.is_empty()
-                    && arguments.named.is_empty()
-                    && self.code.contains("ongo")
+                arguments.values.is_empty() && arguments.named.is_empty() && self.mentions("ongo")
             }
             "delete" => {
                 has("objects")
@@ -331,18 +343,18 @@ impl Reader<'_, '_> {
     }
 
     /// A script that sets up a database of its own, as one that reproduces a bug does.
-    fn is_in_memory(&self) -> bool {
-        self.code.contains(":memory:") || self.code.contains("settings.configure(")
+    fn is_in_memory(&mut self) -> bool {
+        self.mentions(":memory:") || self.mentions("settings.configure(")
     }
 
     fn sql(&mut self, text: &str) {
-        match &self.database {
-            Some(files) => files
+        if let Some(files) = &self.database {
+            files
                 .texts
                 .iter()
-                .for_each(|file| self.judge.run_sql_on_file(&self.command, file, text)),
-            None if crate::sql::destroys(text).is_none() || self.is_in_memory() => {}
-            None => self.judge.run_sql_on_server(&self.command, text, "dump the database first"),
+                .for_each(|file| self.judge.run_sql_on_file(&self.command, file, text));
+        } else if crate::sql::destroys(text).is_some() && !self.is_in_memory() {
+            self.judge.run_sql_on_server(&self.command, text, "dump the database first");
         }
     }
 }
@@ -374,6 +386,11 @@ fn is_module(owner: &Value) -> bool {
     );
     is_library
         || (owner.origin.is_empty() && owner.texts.iter().all(|text| *text == HOLE.to_string()))
+}
+
+/// As `os.path.join`, where a part that is not known is taken to be a name, as it nearly always is.
+fn join_under(folder: &str, name: &str) -> String {
+    if name.starts_with('/') { name.to_owned() } else { format!("{folder}/{name}") }
 }
 
 fn derived(owner: &Value, name: &str) -> Value {

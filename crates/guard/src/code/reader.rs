@@ -6,14 +6,16 @@ use std::collections::{HashMap, HashSet};
 use hayward_shell::{Command, HOLE, unescape};
 
 use super::Language;
-use super::tokens::{Mark, Token, tokens};
+use super::tokens::{LOOKAHEAD, Mark, Token, Tokens};
 use crate::judge::Judge;
 
 const NESTING_LIMIT: usize = 100;
 const CHOICE_LIMIT: usize = 10_000;
+/// Any more are not remembered, and so are unknown.
+const NAME_LIMIT: usize = 100_000;
 const TEXT_LIMIT: usize = 64 << 10;
-/// How far ahead the `for` of a comprehension is looked for.
-const LOOKAHEAD: usize = 60;
+/// For all the texts of one value.
+const VALUE_LIMIT: usize = 1 << 20;
 
 #[derive(Debug, Clone)]
 pub struct Value {
@@ -33,12 +35,18 @@ impl Value {
         Self { texts, is_list: false, origin: String::new() }
     }
 
+    /// A list of these items, with a hole for all that are past the limit.
+    fn list(items: impl Iterator<Item = String>) -> Self {
+        let mut texts: Vec<_> = items.take(CHOICE_LIMIT + 1).collect();
+        texts.iter_mut().skip(CHOICE_LIMIT).for_each(|last| *last = HOLE.into());
+        Self { is_list: true, ..Self::of(texts) }
+    }
+
     /// Every way to put one of these before one of those.
     pub fn combine(&self, other: &Self, join: impl Fn(&str, &str) -> String) -> Self {
         let size = |value: &Self| value.texts.iter().map(String::len).max().unwrap_or(0);
-        if self.texts.len() * other.texts.len() > CHOICE_LIMIT
-            || size(self) + size(other) > TEXT_LIMIT
-        {
+        let (count, size) = (self.texts.len() * other.texts.len(), size(self) + size(other));
+        if count > CHOICE_LIMIT || size > TEXT_LIMIT || count * size > VALUE_LIMIT {
             return Self::unknown("");
         }
         Self::of(
@@ -63,15 +71,16 @@ pub struct Reader<'a, 'j> {
     /// The command that runs the code, in the folder that the code has moved to.
     pub command: Command,
     pub language: Language,
-    pub code: &'a str,
+    code: &'a str,
     pub arguments: &'a [String],
     /// The files that have been read: writing one of them back is an edit.
     pub read_files: HashSet<String>,
     /// The SQLite file that was opened last.
     pub database: Option<Value>,
+    /// Which words the code has anywhere, as far as that has been asked.
+    mentions: HashMap<&'static str, bool>,
     names: HashMap<&'a str, Value>,
-    tokens: Vec<Token<'a>>,
-    at: usize,
+    tokens: Tokens<'a>,
     depth: usize,
 }
 
@@ -83,7 +92,7 @@ impl<'a, 'j> Reader<'a, 'j> {
         code: &'a str,
         arguments: &'a [String],
     ) -> Self {
-        let (command, tokens) = (command.clone(), tokens(code, language));
+        let (command, tokens) = (command.clone(), Tokens::new(code, language));
         Self {
             judge,
             command,
@@ -92,26 +101,30 @@ impl<'a, 'j> Reader<'a, 'j> {
             arguments,
             read_files: HashSet::new(),
             database: None,
+            mentions: HashMap::new(),
             names: HashMap::new(),
             tokens,
-            at: 0,
             depth: 0,
         }
     }
 
     pub fn read(&mut self) {
-        while self.at < self.tokens.len() {
+        while !self.ahead().is_empty() && !self.judge.is_late() {
             self.step();
         }
     }
 
+    pub fn mentions(&mut self, word: &'static str) -> bool {
+        *self.mentions.entry(word).or_insert_with(|| self.code.contains(word))
+    }
+
     fn ahead(&self) -> &[Token<'a>] {
-        self.tokens.get(self.at..).unwrap_or_default()
+        self.tokens.ahead()
     }
 
     fn take(&mut self, sign: char) -> bool {
         let found = self.ahead().first() == Some(&Token::Sign(sign));
-        self.at += usize::from(found);
+        self.tokens.skip(usize::from(found));
         found
     }
 
@@ -120,7 +133,7 @@ impl<'a, 'j> Reader<'a, 'j> {
         use Token::{Name, Sign};
         let (name, length, is_loop) = match *self.ahead() {
             [Name("def" | "function" | "sub" | "class"), Name(_), ..] => {
-                self.at += 2;
+                self.tokens.skip(2);
                 return None;
             }
             [Name("from"), Name(module), Name("import"), ..] => {
@@ -132,6 +145,9 @@ impl<'a, 'j> Reader<'a, 'j> {
                 return None;
             }
             [Name("for"), Name(name), Name("in"), ..] => (name, 3, true),
+            [Name("for"), Name(name), Sign(','), _, Sign(','), _, Name("in"), Name("os"), ..] => {
+                (name, 7, true)
+            }
             [Name("for"), Sign('('), Name(_), Name(name), Name("of"), ..] => (name, 5, true),
             [Name(name), Sign('='), next, ..] if !matches!(next, Sign('=' | '>' | '~')) => {
                 (name, 2, false)
@@ -144,19 +160,21 @@ impl<'a, 'j> Reader<'a, 'j> {
                 return Some(value);
             }
             _ => {
-                self.at += 1;
+                self.tokens.skip(1);
                 return None;
             }
         };
-        self.at += length;
+        self.tokens.skip(length);
         let value = self.expression();
-        self.names.insert(name, Value { is_list: value.is_list && !is_loop, ..value });
+        if self.names.len() < NAME_LIMIT || self.names.contains_key(name) {
+            self.names.insert(name, Value { is_list: value.is_list && !is_loop, ..value });
+        }
         None
     }
 
     /// `from os import remove as rm` makes `rm` stand for `os.remove`.
     fn import(&mut self, module: &str, skipped: usize) {
-        self.at += skipped;
+        self.tokens.skip(skipped);
         while let [Token::Name(name), ..] = *self.ahead() {
             let (alias, length) =
                 if let [_, Token::Name("as"), Token::Name(alias), ..] = *self.ahead() {
@@ -166,7 +184,7 @@ impl<'a, 'j> Reader<'a, 'j> {
                 };
             self.names
                 .insert(alias, Value::unknown(format!("{module}.{name}").trim_start_matches('.')));
-            self.at += length;
+            self.tokens.skip(length);
             if !self.take(',') {
                 break;
             }
@@ -175,20 +193,17 @@ impl<'a, 'j> Reader<'a, 'j> {
 
     fn expression(&mut self) -> Value {
         if self.depth == NESTING_LIMIT {
-            self.at += 1;
+            self.tokens.skip(1);
             self.judge.lose_unknown(&self.command, "its code is nested too deeply to follow");
             return Value::unknown("");
         }
         self.depth += 1;
         let mut value = self.chain();
         while let [Token::Sign(sign @ ('+' | '/' | '%')), ..] = *self.ahead() {
-            self.at += 1;
+            self.tokens.skip(1);
             let right = self.chain();
             value = match sign {
-                '+' if value.is_list => Value {
-                    texts: value.texts.into_iter().chain(right.texts).take(CHOICE_LIMIT).collect(),
-                    ..value
-                },
+                '+' if value.is_list => Value::list(value.texts.into_iter().chain(right.texts)),
                 '+' => value.combine(&right, |left, right| format!("{left}{right}")),
                 '/' => value.combine(&right, hayward_shell::join_path),
                 _ => value.combine(&right, |left, right| {
@@ -203,13 +218,13 @@ impl<'a, 'j> Reader<'a, 'j> {
     /// A value and the members, calls and indexes after it.
     fn chain(&mut self) -> Value {
         while matches!(self.ahead(), [Token::Name("await" | "new" | "return"), ..]) {
-            self.at += 1;
+            self.tokens.skip(1);
         }
         let mut value = self.primary();
         loop {
             value = match *self.ahead() {
                 [Token::Sign('.'), Token::Name(name), ..] => {
-                    self.at += 2;
+                    self.tokens.skip(2);
                     self.member(value, name)
                 }
                 [Token::Sign('('), ..] => {
@@ -217,6 +232,15 @@ impl<'a, 'j> Reader<'a, 'j> {
                         value.origin.rsplit_once('.').unwrap_or(("", &value.origin));
                     let arguments = self.arguments_up_to(')');
                     self.call(&Value::unknown(owner), name, &arguments)
+                }
+                // The shell of Bun and of zx.
+                [Token::Text(line, Some(mark @ Mark::Dollar)), ..]
+                    if value.origin.ends_with('$') =>
+                {
+                    self.tokens.skip(1);
+                    let lines = self.interpolate(line, Some(mark.text())).texts;
+                    lines.iter().for_each(|line| self.shell(line, None));
+                    Value::unknown("")
                 }
                 [Token::Sign('['), ..] => {
                     let key = self.arguments_up_to(']').values.pop();
@@ -268,29 +292,20 @@ impl<'a, 'j> Reader<'a, 'j> {
                 if open == '(' && values.len() == 1 {
                     return values.remove(0);
                 }
-                Value {
-                    is_list: true,
-                    ..Value::of(
-                        values
-                            .into_iter()
-                            .flat_map(|value| value.texts)
-                            .take(CHOICE_LIMIT)
-                            .collect(),
-                    )
-                }
+                Value::list(values.into_iter().flat_map(|value| value.texts))
             }
             Token::Sign(_) => Value::unknown(""),
             Token::Text(text, mark) => {
-                self.at += 1;
+                self.tokens.skip(1);
                 self.interpolate(text, mark.map(Mark::text))
             }
             Token::Shell(line) => {
-                self.at += 1;
+                self.tokens.skip(1);
                 self.shell(line, None);
                 Value::unknown("")
             }
             Token::Name(name) => {
-                self.at += 1;
+                self.tokens.skip(1);
                 match self.names.get(name) {
                     Some(value) => value.clone(),
                     None if name.starts_with(|letter: char| letter.is_ascii_digit()) => {
@@ -324,13 +339,13 @@ impl<'a, 'j> Reader<'a, 'j> {
 
     /// Reads from an opening bracket to the one that closes it.
     fn arguments_up_to(&mut self, close: char) -> Arguments<'a> {
-        self.at += 1;
+        self.tokens.skip(1);
         self.bind_comprehension();
         let (mut arguments, mut is_first, mut braces) = (Arguments::default(), true, 0_usize);
         while !self.ahead().is_empty() && !self.take(close) {
             match *self.ahead() {
                 [Token::Sign(sign @ (',' | '{' | '}')), ..] => {
-                    self.at += 1;
+                    self.tokens.skip(1);
                     braces = (braces + usize::from(sign == '{'))
                         .saturating_sub(usize::from(sign == '}'));
                     is_first = sign != '}';
@@ -340,13 +355,14 @@ impl<'a, 'j> Reader<'a, 'j> {
                         && (sign == ':' || braces == 0)
                         && !matches!(next, Token::Sign('=' | '>')) =>
                 {
-                    self.at += 2;
-                    arguments.named.push((name, self.expression()));
+                    self.tokens.skip(2);
+                    let value = self.expression();
+                    arguments.named.extend((arguments.named.len() < 100).then_some((name, value)));
                     is_first = false;
                 }
                 _ => {
-                    let value = self.step();
-                    arguments.values.extend(value.filter(|_| is_first && braces == 0));
+                    let (value, has_room) = (self.step(), arguments.values.len() <= CHOICE_LIMIT);
+                    arguments.values.extend(value.filter(|_| is_first && braces == 0 && has_room));
                     is_first = false;
                 }
             }
@@ -369,10 +385,12 @@ impl<'a, 'j> Reader<'a, 'j> {
             return;
         };
         if open == 0 && self.depth < 8 {
-            let start = self.at;
-            self.at += offset;
+            let start = self.tokens.position();
+            let was_peeking = std::mem::replace(&mut self.tokens.is_peeking, true);
+            self.tokens.skip(offset);
             self.step();
-            self.at = start;
+            self.tokens.return_to(start);
+            self.tokens.is_peeking = was_peeking;
         }
     }
 }

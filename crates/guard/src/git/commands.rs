@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use hayward_shell::{Args, Command, is_known, join_path};
 use hayward_store::Project;
 
-use crate::disk::Change;
+use super::{Repository, git_folder};
+use crate::disk::{Change, resolve};
 use crate::effects::Spot;
 use crate::files::Transfer;
 use crate::judge::{Judge, shown};
 
-const GLOBAL_VALUES: &str = "C c git-dir work-tree namespace exec-path config-env";
+pub const GLOBAL_VALUES: &str = "C c git-dir work-tree namespace exec-path config-env";
 const VALUES: &str =
     "m F e s o message file exclude source push-option depth origin reference branch";
 
@@ -102,7 +103,10 @@ impl Judge<'_> {
         else {
             return;
         };
-        let (command, args) = (&git.command, &git.args);
+        let (unmoved, command, args) = (command, &git.command, &git.args);
+        if is_known(git.subcommand) && self.git_alias(&git) {
+            return;
+        }
         match (git.subcommand, &args.operands[..]) {
             ("push", _) => return self.push(&git),
             ("send-email" | "svn" | "p4", _) => return self.write_outside(command),
@@ -140,7 +144,17 @@ impl Judge<'_> {
             }
             _ => return,
         };
-        let Some(root) = self.repository(&folder) else { return };
+        let root = self.repository(&folder);
+        let is_found = |git_dir| {
+            let given = self.local(unmoved, git_dir, true);
+            root.as_ref().is_some_and(|root| given == Some(resolve(&git_folder(root), true)))
+        };
+        let git_dir = Args::leading(unmoved.args(), GLOBAL_VALUES).0.value("git-dir");
+        if git.may_discard() && !git_dir.is_none_or(is_found) && !self.places().is_scratch(&folder)
+        {
+            return self.lose_unknown(command, "its repository is kept apart from its files");
+        }
+        let Some(root) = root else { return };
         let is_branch = |word: &str| {
             !word.contains('*')
                 && !word.bytes().all(|byte| byte.is_ascii_hexdigit())
@@ -158,7 +172,11 @@ impl Judge<'_> {
             self.judgement.changes.push(root.clone());
         }
         self.git_worktree(&git, &root, &folder);
-        self.git_refs(&git, &root);
+        self.git_refs(&git, &root, &folder);
+    }
+
+    pub fn git_in<'r>(&'r self, root: &'r Path) -> Repository<'r> {
+        Repository { root, env: self.setting.env, deadline: Some(self.deadline) }
     }
 
     /// The repository that git would find, unless the line made it or it is only scratch.

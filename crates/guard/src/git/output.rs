@@ -1,9 +1,11 @@
 //! The names that a git command would list. Git is asked only with flags that are known to read.
 
-use hayward_shell::{Command, is_known};
+use std::path::Path;
 
-use super::ask;
+use hayward_shell::{Command, HOLE, is_known};
+
 use super::commands::Git;
+use super::selection::Selection;
 use crate::judge::Judge;
 
 impl Judge<'_> {
@@ -30,8 +32,28 @@ impl Judge<'_> {
             !word.starts_with('-')
                 || reading_flags.split(' ').any(|flag| word.split('=').next() == Some(flag))
         };
-        let query: Vec<_> =
-            [git.subcommand].into_iter().chain(git.words.iter().map(String::as_str)).collect();
-        git.words.iter().all(reads).then(|| ask(&folder, self.setting.env, &query))?
+        let start = ["-C", folder.to_str()?, git.subcommand];
+        let query: Vec<_> = start.into_iter().chain(git.words.iter().map(String::as_str)).collect();
+        let printed = git.words.iter().all(reads).then(|| self.git_in(&root).ask(&query))??;
+        // Those who read this take a line end for the end of a name.
+        Some(if args.has("z") { printed.replace('\n', &HOLE.to_string()) } else { printed })
+    }
+
+    /// The tracked files with edits, as `git diff --name-only` lists them.
+    fn edited_names(&mut self, git: &Git, root: &Path, folder: &Path) -> Option<String> {
+        let (args, operands) = (&git.args, &git.args.operands[..]);
+        let paths = operands.strip_prefix(&["HEAD"]).unwrap_or(operands);
+        if args.has("diff-filter")
+            || !paths.iter().all(|path| path.contains('*') || folder.join(path).exists())
+        {
+            // A comparison with another commit may name any tracked file.
+            return self.git_in(root).ask(&["ls-files"]);
+        }
+        let staged = paths.len() < operands.len() || args.has("cached staged");
+        let entries = self.select(
+            &git.command,
+            &Selection { staged, ..Selection::edits(root) }.of(folder, paths),
+        );
+        Some(entries.iter().map(|entry| format!("{}\n", entry.path.display())).collect())
     }
 }

@@ -4,14 +4,13 @@ use std::path::Path;
 
 use hayward_shell::is_known;
 
-use super::ask;
 use super::commands::Git;
 use crate::Lost;
 use crate::disk::Change;
 use crate::judge::Judge;
 
 impl Judge<'_> {
-    pub fn git_refs(&mut self, git: &Git, root: &Path) {
+    pub fn git_refs(&mut self, git: &Git, root: &Path, folder: &Path) {
         let (args, operands) = (&git.args, &git.args.operands[..]);
         let forced = args.has("f force");
         let branch = |name: &str| format!("refs/heads/{name}");
@@ -72,6 +71,12 @@ impl Judge<'_> {
                 if let Some(name) = args.value("B C force-create") {
                     self.orphan(git, root, &[branch(name)], Some(start.first().unwrap_or(&"HEAD")));
                 }
+                if let [new] = start
+                    && self.revisions(git, folder, start) == 1
+                    && self.current_branch(root).is_none()
+                {
+                    self.orphan(git, root, &["HEAD".to_owned()], Some(new));
+                }
             }
             ("worktree", ["add", _, start @ ..]) => {
                 if let Some(name) = args.value("B") {
@@ -95,16 +100,15 @@ impl Judge<'_> {
                     None,
                 );
             }
-            ("update-ref", [name, new @ ..]) => self.orphan(
+            ("update-ref", [name, new @ ..]) if *name != "HEAD" => self.orphan(
                 git,
                 root,
                 &[(*name).to_owned()],
                 new.first().copied().filter(|_| !args.has("d")),
             ),
-            ("reset", [target]) if args.has("hard") && *target != "HEAD" => {
-                let current = ask(root, self.setting.env, &["symbolic-ref", "-q", "HEAD"])
-                    .unwrap_or_default();
-                self.orphan(git, root, &[current.trim().to_owned()], Some(target));
+            ("reset", [target]) if args.has("hard keep merge") && *target != "HEAD" => {
+                let current = self.current_branch(root).unwrap_or_else(|| "HEAD".to_owned());
+                self.orphan(git, root, &[current], Some(target));
             }
             _ => {}
         }
@@ -123,6 +127,10 @@ impl Judge<'_> {
         }
     }
 
+    fn current_branch(&self, root: &Path) -> Option<String> {
+        self.git_in(root).ask(&["symbolic-ref", "-q", "HEAD"]).map(|name| name.trim().to_owned())
+    }
+
     /// Drops one stash, or all. The line's own stashes are the newest.
     fn drop_stashes(&mut self, git: &Git, root: &Path, position: Option<usize>) {
         self.carry_out_saves();
@@ -138,8 +146,10 @@ impl Judge<'_> {
             self.threaten(&git.command, &store, false, crate::reckon::Doubt::None);
             self.disk.set(&store, Change::Gone);
         }
-        let listed =
-            ask(root, self.setting.env, &["stash", "list", "--format=%H %gs"]).unwrap_or_default();
+        let listed = self
+            .git_in(root)
+            .ask(&["stash", "list", "--no-show-signature", "--format=%H %gs"])
+            .unwrap_or_default();
         for (at, (commit, message)) in
             listed.lines().filter_map(|line| line.split_once(' ')).enumerate()
         {
@@ -159,27 +169,24 @@ impl Judge<'_> {
         if !names.iter().all(|name| is_known(name)) {
             return self.lose_unknown(&git.command, "the branch is only known once it runs");
         }
-        let env = self.setting.env;
-        let resolve = |name: &str| {
-            ask(
-                root,
-                env,
-                &["rev-parse", "-q", "--verify", "--end-of-options", &format!("{name}^{{commit}}")],
-            )
-        };
         self.saving.gone_refs.extend_from_slice(names);
+        let resolve = |name: &str| {
+            let commit = format!("{name}^{{commit}}");
+            self.git_in(root).ask(&["rev-parse", "-q", "--verify", "--end-of-options", &commit])
+        };
         let holders: Vec<_> = new
             .into_iter()
             .chain(self.saving.kept_commits.iter().map(String::as_str))
             .filter_map(resolve)
             .collect();
-        for name in names.iter().filter(|name| name.starts_with("refs/")) {
+        for name in names.iter().filter(|name| name.starts_with("refs/") || *name == "HEAD") {
             let mut query =
                 vec!["rev-list".to_owned(), "-1".to_owned(), name.clone(), "--not".to_owned()];
             query.extend(holders.iter().map(|commit| commit.trim().to_owned()));
             query.extend(self.saving.gone_refs.iter().map(|gone| format!("--exclude={gone}")));
             query.extend(["--exclude=refs/stash", "--glob=refs/*", "--"].map(str::to_owned));
-            if let Some(commit) = ask(root, env, &query).filter(|commit| !commit.is_empty()) {
+            if let Some(commit) = self.git_in(root).ask(&query).filter(|commit| !commit.is_empty())
+            {
                 self.lose(
                     &git.command,
                     Lost::Ref {

@@ -1,106 +1,16 @@
-//! The git commands that discard, or save, what is in the working tree.
+//! The git commands that discard what is in the working tree.
 
-use std::path::{Path, PathBuf};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
 use hayward_shell::{Args, Command, Source, is_known, pattern};
 
 use super::commands::Git;
-use super::{Entry, ask};
-use crate::FileState;
-use crate::disk::{Change, rebase};
+use super::selection::Selection;
+use super::{fields, git_folder};
+use crate::disk::{Change, resolve};
 use crate::judge::Judge;
-
-/// What the line has stashed and committed so far. Each is a copy in a folder that cannot exist.
-#[derive(Default)]
-pub struct Saving {
-    /// Saves are worked out only if something is destroyed after them, since that takes git.
-    pending: Vec<(Save, Selection)>,
-    added: Vec<Selection>,
-    /// The line's own stashes, newest last.
-    pub stashes: Vec<PathBuf>,
-    /// Revisions that the line has given a new ref, and refs that it has deleted or moved.
-    pub kept_commits: Vec<String>,
-    pub gone_refs: Vec<String>,
-    count: usize,
-}
-
-enum Save {
-    Stash(PathBuf),
-    Commit,
-}
-
-/// Some of the entries in a repository's status.
-#[derive(Clone)]
-pub struct Selection {
-    root: PathBuf,
-    /// Patterns relative to the root, where an empty one stands for everything.
-    paths: Vec<String>,
-    excluded: Vec<String>,
-    staged: bool,
-    unstaged: bool,
-    untracked: bool,
-    ignored: bool,
-}
-
-impl Selection {
-    fn edits(root: &Path) -> Self {
-        Self {
-            root: root.to_owned(),
-            paths: vec![String::new()],
-            excluded: Vec::new(),
-            staged: true,
-            unstaged: true,
-            untracked: false,
-            ignored: false,
-        }
-    }
-
-    /// Narrows it to git's pathspecs, as typed in `folder`.
-    fn of(mut self, folder: &Path, pathspecs: &[&str]) -> Self {
-        let relative = |pathspec: &str| {
-            let path = pathspec
-                .strip_prefix(":/")
-                .map_or_else(|| folder.join(pathspec), |top| self.root.join(top));
-            Some(
-                crate::disk::resolve(&path, false)
-                    .strip_prefix(&self.root)
-                    .ok()?
-                    .to_string_lossy()
-                    .replace(hayward_shell::HOLE, "*"),
-            )
-        };
-        let exclusion = |pathspec: &&str| {
-            [":!", ":^", ":(exclude)"]
-                .iter()
-                .find_map(|mark| pathspec.strip_prefix(mark))
-                .map(str::to_owned)
-        };
-        let excluded = pathspecs
-            .iter()
-            .filter_map(exclusion)
-            .filter_map(|pathspec| relative(&pathspec))
-            .collect();
-        let included: Vec<_> =
-            pathspecs.iter().filter(|pathspec| exclusion(pathspec).is_none()).collect();
-        if !included.is_empty() {
-            self.paths = included.iter().filter_map(|pathspec| relative(pathspec)).collect();
-        }
-        Self { excluded, ..self }
-    }
-
-    fn takes(&self, entry: &Entry) -> bool {
-        let name = entry.path.to_string_lossy();
-        let matches = |pathspec: &String| {
-            entry.path.starts_with(pathspec) || pattern::matches(pathspec, &name)
-        };
-        let is_wanted = match entry.state {
-            FileState::Modified => self.staged || (self.unstaged && entry.unstaged),
-            FileState::Ignored => self.ignored,
-            FileState::Untracked | FileState::Unversioned => self.untracked,
-        };
-        is_wanted && self.paths.iter().any(matches) && !self.excluded.iter().any(matches)
-    }
-}
 
 impl Git<'_> {
     /// For a repository that cannot be looked at.
@@ -138,11 +48,14 @@ impl Judge<'_> {
             operands.iter().copied().chain(text.split_terminator(['\n', '\0'])).collect()
         });
         let operands = listed.as_deref().unwrap_or(operands);
+        // The revision whose files are written, if it is not the index.
+        let mut source = None;
         let discarded = match git.subcommand {
-            "reset" if args.has("hard") => edits,
-            "read-tree" if args.has("reset") && args.has("u") => edits,
+            "reset" | "read-tree" if args.has("hard") || args.has("reset") && args.has("u") => {
+                source = operands.first().copied();
+                edits
+            }
             "checkout-index" if forced => Selection { staged: false, ..edits }.of(folder, operands),
-            "switch" if forced => edits,
             "checkout" | "restore"
                 if args.has("p patch")
                     && !args.has("S staged")
@@ -152,20 +65,14 @@ impl Judge<'_> {
             }
             "apply" if !args.has("check cached stat") => return self.reverse_patch(&git.command),
             "checkout" if args.has("p patch ours theirs m merge") => return,
-            "checkout" => {
-                let is_path = |word: &&str| {
-                    !is_known(word)
-                        || word.contains(['*', ':'])
-                        || self.disk.kind(&folder.join(word)).is_some()
-                };
-                let revisions = args
-                    .before_dashes
-                    .unwrap_or(usize::from(!operands.first().is_some_and(is_path)))
-                    .min(operands.len());
-                match &operands[revisions..] {
+            "checkout" | "switch" => {
+                let (revisions, paths) = operands.split_at(self.revisions(git, folder, operands));
+                source = revisions.first().copied();
+                match paths {
                     [] if forced => edits,
-                    [] => return,
-                    paths => Selection { staged: revisions > 0, ..edits }.of(folder, paths),
+                    // Git refuses to overwrite an edit or an untracked file, but not an ignored one.
+                    [] => return self.overwrite_unversioned(git, source, &edits, false),
+                    paths => Selection { staged: source.is_some(), ..edits }.of(folder, paths),
                 }
             }
             "restore"
@@ -173,37 +80,121 @@ impl Judge<'_> {
                     && !operands.is_empty()
                     && !args.has("p patch ours theirs") =>
             {
+                source = args.value("s source");
                 Selection { staged: args.has("S staged"), ..edits }.of(folder, operands)
             }
             "rm" if !args.has("cached n") => {
                 for word in operands {
-                    self.note_change(
-                        &git.command,
-                        &crate::disk::resolve(&folder.join(word), false),
-                    );
+                    self.note_change(&git.command, &resolve(&folder.join(word), false));
                 }
                 if !forced {
                     return;
                 }
-                edits.of(folder, operands)
+                let removed = edits.of(folder, operands);
+                self.remove_submodules(&git.command, &removed);
+                removed
             }
-            "clean" if git.may_discard() => return self.clean(git, edits, folder),
-            "worktree" if operands.first() == Some(&"remove") && forced => {
-                return operands[1..].iter().for_each(|word| self.remove(&git.command, word, true));
+            "clean" if git.may_discard() || !args.has("n i") && self.cleans_unforced(root) => {
+                return self.clean(git, edits, folder);
             }
-            "submodule" if operands.first() == Some(&"deinit") && forced => {
-                edits.of(folder, &operands[1..])
+            "worktree" if operands.first() == Some(&"remove") => {
+                return operands[1..].iter().for_each(|word| self.remove_worktree(git, root, word));
             }
+            "submodule" => return self.git_submodule(git, root, folder),
             "add" | "commit" | "stash" if git.command.certain => {
                 return self.save(git, edits, folder);
             }
             _ => return,
         };
         self.discard(&git.command, &discarded);
+        self.overwrite_unversioned(git, source, &discarded, true);
+        self.recurse_into_submodules(git, &discarded);
     }
 
-    fn discard(&mut self, command: &Command, discarded: &Selection) {
-        for entry in self.select(command, discarded) {
+    /// How many of a checkout's operands are no paths.
+    pub fn revisions(&self, git: &Git, folder: &Path, operands: &[&str]) -> usize {
+        let is_path = |word: &&str| {
+            git.subcommand == "checkout"
+                && (!is_known(word)
+                    || word.contains(['*', ':'])
+                    || self.disk.kind(&folder.join(word)).is_some())
+        };
+        let guessed = usize::from(!operands.first().is_some_and(is_path));
+        git.args.before_dashes.unwrap_or(guessed).min(operands.len())
+    }
+
+    /// What `source` tracks and the index does not is written over whatever is there.
+    fn overwrite_unversioned(
+        &mut self,
+        git: &Git,
+        source: Option<&str>,
+        within: &Selection,
+        untracked: bool,
+    ) {
+        let Some(source) = source.filter(|source| *source != "HEAD") else { return };
+        let source = if source == "-" { "@{-1}" } else { source };
+        let differing = |filter| {
+            let diff = ["diff-index", "--cached", "--name-only", "-z", filter];
+            let args = [&diff[..], &["--end-of-options", source, "--"]].concat();
+            let names = self.git_in(&within.root).output(&args).unwrap_or_default();
+            let paths = fields(&names).map(|name| Path::new(OsStr::from_bytes(name)));
+            let paths = paths.filter(|path| within.names(path) && within.root.join(path).is_file());
+            paths.map(Path::to_owned).collect::<Vec<_>>()
+        };
+        let in_the_way = differing("--diff-filter=D").into_iter();
+        // Clean files are no loss, but an undo must know of them, since `HEAD` does not move.
+        if untracked && matches!(git.subcommand, "checkout" | "restore") {
+            let changed = differing("--diff-filter=d");
+            self.judgement.targets.extend(changed.iter().map(|path| within.root.join(path)));
+        }
+        let selection = Selection {
+            paths: in_the_way.map(|path| pattern::escape(&path.to_string_lossy())).collect(),
+            staged: false,
+            unstaged: false,
+            untracked,
+            ignored: true,
+            ..within.clone()
+        };
+        for entry in self.select(&git.command, &selection) {
+            self.destroy(&git.command, &within.root.join(entry.path), false, Change::File(None));
+        }
+    }
+
+    fn cleans_unforced(&self, root: &Path) -> bool {
+        let setting = self.git_in(root).ask(&["config", "--bool", "clean.requireForce"]);
+        setting.is_some_and(|setting| setting.trim() == "false")
+    }
+
+    /// Without `--force` git refuses if anything is edited or untracked, but not if it is ignored.
+    fn remove_worktree(&mut self, git: &Git, root: &Path, word: &str) {
+        let command = &git.command;
+        let typed = self.local(command, word, true);
+        // Git also takes the end of a worktree's path for its name.
+        let by_name = || {
+            let listed = self.git_in(root).ask(&["worktree", "list", "--porcelain"])?;
+            let mut paths = listed.lines().filter_map(|line| line.strip_prefix("worktree "));
+            paths.find(|path| Path::new(path).ends_with(word)).map(Into::into)
+        };
+        let worktree = typed.filter(|path| path.join(".git").is_file()).or_else(by_name);
+        let Some(worktree) = worktree.filter(|path| !self.places().is_scratch(path)) else {
+            return self.remove(command, word, git.args.has("f force"));
+        };
+        if git.args.has("f force") {
+            self.destroy(command, &worktree, true, Change::Gone);
+        } else {
+            let edits = Selection::edits(&worktree);
+            let ignored = Selection { staged: false, unstaged: false, ignored: true, ..edits };
+            for entry in self.select(command, &ignored) {
+                self.destroy(command, &worktree.join(entry.path), false, Change::Gone);
+            }
+            self.judgement.targets.push(worktree.clone());
+        }
+        // Its `HEAD` and index go too, and undo must bring those back.
+        self.judgement.targets.push(resolve(&git_folder(&worktree), true));
+    }
+
+    pub fn discard(&mut self, command: &Command, discarded: &Selection) {
+        for entry in self.select(command, &Selection { assumed: true, ..discarded.clone() }) {
             // Only a name that somebody typed counts as naming the file.
             let named = command.found.is_empty()
                 && discarded.paths.iter().any(|path| entry.path == Path::new(path));
@@ -273,144 +264,5 @@ impl Judge<'_> {
                 self.destroy(&git.command, &path, false, Change::Gone);
             }
         }
-    }
-
-    fn entries_in(&self, root: &Path, folder: &Entry) -> Vec<Entry> {
-        let inner = |(name, kind)| Entry {
-            path: folder.path.join(name),
-            is_dir: kind == crate::disk::Kind::Folder,
-            ..folder.clone()
-        };
-        self.disk.list(&root.join(&folder.path)).into_iter().map(inner).collect()
-    }
-
-    pub fn select(&mut self, command: &Command, selection: &Selection) -> Vec<Entry> {
-        if selection.paths.is_empty() {
-            return Vec::new();
-        }
-        let literal: Option<Vec<_>> =
-            selection.paths.iter().map(|path| pattern::literal(path).map(PathBuf::from)).collect();
-        let is_whole = literal
-            .as_ref()
-            .is_none_or(|paths| paths.iter().any(|path| path.as_os_str().is_empty()));
-        let paths = match literal.clone().filter(|_| !is_whole) {
-            None if !selection.untracked && !selection.ignored => None,
-            paths => paths.or_else(|| Some(vec![PathBuf::new()])),
-        };
-        let mut pending: Vec<_> = match self.status(&selection.root, paths) {
-            Ok(entries) => entries.values().rev().cloned().collect(),
-            Err(error) => {
-                self.lose_unknown(command, &format!("git cannot say what is saved: {error}"));
-                Vec::new()
-            }
-        };
-        let mut taken = Vec::new();
-        while let Some(entry) = pending.pop() {
-            let may_hold_match = || {
-                literal.as_ref().map_or(!entry.is_regenerable(), |paths| {
-                    paths.iter().any(|path| path.starts_with(&entry.path))
-                })
-            };
-            if selection.takes(&entry) {
-                taken.push(entry);
-            } else if entry.is_dir && selection.untracked && may_hold_match() {
-                pending.extend(self.entries_in(&selection.root, &entry));
-            }
-        }
-        taken
-    }
-
-    fn save(&mut self, git: &Git, edits: Selection, folder: &Path) {
-        let (args, operands, saving) = (&git.args, &git.args.operands[..], &mut self.saving);
-        match (git.subcommand, operands) {
-            ("add", _) if !args.has("n N p") && (args.has("A all u") || !operands.is_empty()) => {
-                saving.added.push(
-                    Selection { untracked: !args.has("u update"), ..edits }.of(folder, operands),
-                );
-            }
-            ("commit", _) => {
-                saving.added.extend(
-                    (args.has("a all") || !operands.is_empty()).then(|| edits.of(folder, operands)),
-                );
-                saving.pending.extend(saving.added.drain(..).map(|added| (Save::Commit, added)));
-            }
-            ("stash", [] | ["push" | "save", ..]) if !args.has("p patch S staged") => {
-                let paths = if let ["push", paths @ ..] = operands { paths } else { &[] };
-                let stashed = Selection {
-                    untracked: args.has("u include-untracked a all"),
-                    ignored: args.has("a all"),
-                    ..edits
-                };
-                let store = saving.new_store();
-                saving.stashes.push(store.clone());
-                saving.pending.push((Save::Stash(store), stashed.of(folder, paths)));
-            }
-            ("stash", [action @ ("pop" | "apply")]) => {
-                let Some(store) = saving.stashes.last().cloned() else { return };
-                if *action == "pop" {
-                    saving.stashes.pop();
-                    saving.pending.retain(
-                        |(save, _)| !matches!(save, Save::Stash(pending) if *pending == store),
-                    );
-                } else {
-                    self.carry_out_saves();
-                }
-                for (path, change) in self.disk.tree(&store).into_iter().skip(1) {
-                    self.disk.set(&rebase(&path, &store, Path::new("/")), change);
-                }
-                if *action == "pop" {
-                    self.disk.set(&store, Change::Gone);
-                }
-            }
-            _ => {}
-        }
-    }
-
-    pub fn carry_out_saves(&mut self) {
-        for (save, selection) in std::mem::take(&mut self.saving.pending) {
-            let store = match &save {
-                Save::Stash(store) => store.clone(),
-                Save::Commit => self.saving.new_store(),
-            };
-            for entry in self.select(&Command::default(), &selection) {
-                let path = selection.root.join(&entry.path);
-                self.disk.copy(&path, &rebase(&path, Path::new("/"), &store), true);
-                if matches!(save, Save::Stash(_)) {
-                    self.disk.set(
-                        &path,
-                        if entry.state == FileState::Modified {
-                            Change::File(None)
-                        } else {
-                            Change::Gone
-                        },
-                    );
-                }
-            }
-        }
-    }
-
-    /// The tracked files with edits, as `git diff --name-only` lists them.
-    pub fn edited_names(&mut self, git: &Git, root: &Path, folder: &Path) -> Option<String> {
-        let (args, operands) = (&git.args, &git.args.operands[..]);
-        let paths = operands.strip_prefix(&["HEAD"]).unwrap_or(operands);
-        if args.has("diff-filter")
-            || !paths.iter().all(|path| path.contains('*') || folder.join(path).exists())
-        {
-            // A comparison with another commit may name any tracked file.
-            return ask(root, self.setting.env, &["ls-files"]);
-        }
-        let staged = paths.len() < operands.len() || args.has("cached staged");
-        let entries = self.select(
-            &git.command,
-            &Selection { staged, ..Selection::edits(root) }.of(folder, paths),
-        );
-        Some(entries.iter().map(|entry| format!("{}\n", entry.path.display())).collect())
-    }
-}
-
-impl Saving {
-    fn new_store(&mut self) -> PathBuf {
-        self.count += 1;
-        format!("/\0saved/{}", self.count).into()
     }
 }

@@ -1,13 +1,14 @@
 //! A saved index. It says what was staged, and stands in for every tracked file that was clean.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use hayward_guard::git::fields;
 use hayward_store::{AtPath, Result};
 
-use super::{Git, fields};
+use super::Git;
 use crate::record::Hex;
 use crate::{Store, in_folder};
 
@@ -52,9 +53,7 @@ impl<'a> SavedIndex<'a> {
     }
 
     pub fn check_out(&self, paths: &[PathBuf]) -> Result<()> {
-        let names = paths.iter().flat_map(|path| self.saved.name(path).iter().chain(b"\0"));
-        let names: Vec<u8> = names.copied().collect();
-        self.saved.run(&["checkout-index", "--force", "-z", "--stdin"], &names).map(drop)
+        self.saved.check_out(paths)
     }
 
     /// The paths that the worktree's index has differently now.
@@ -74,25 +73,32 @@ impl<'a> SavedIndex<'a> {
                 .extend([b"0 ", no_object.as_bytes(), b"\t", self.live.name(path), b"\0"].concat());
         }
         lines.extend(paths.iter().filter_map(|path| self.staged.get(path)).flatten());
-        self.live.run(&["update-index", "-z", "--index-info"], &lines).map(drop)
+        self.live.run(&["update-index", "-z", "--index-info"], &lines)?;
+        // Without its mark, a file that a sparse checkout leaves out would look deleted.
+        let tagged = self.saved.run(&["ls-files", "-t", "-z"], b"")?;
+        let skipped = fields(&tagged).filter_map(|line| line.strip_prefix(b"S "));
+        let staged: HashSet<_> = paths.iter().collect();
+        let skipped = skipped.map(|name| self.live.root().join(OsStr::from_bytes(name)));
+        let skipped: Vec<_> = skipped.filter(|path| staged.contains(path)).collect();
+        self.live.for_paths(&["update-index", "--skip-worktree"], &skipped)
     }
 }
 
 impl Git<'_> {
     fn name<'p>(&self, path: &'p Path) -> &'p [u8] {
-        path.strip_prefix(self.root).unwrap_or(path).as_os_str().as_bytes()
+        path.strip_prefix(self.root()).unwrap_or(path).as_os_str().as_bytes()
     }
 
     fn paths(&self, args: &[&str]) -> Result<Vec<PathBuf>> {
         let names = self.run(args, b"")?;
-        Ok(fields(&names).map(|name| self.root.join(OsStr::from_bytes(name))).collect())
+        Ok(fields(&names).map(|name| self.root().join(OsStr::from_bytes(name))).collect())
     }
 
     fn staged(&self) -> Result<Staged> {
         let mut staged = Staged::new();
         for line in fields(&self.run(&["ls-files", "--stage", "-z"], b"")?) {
             if let Some(name) = line.splitn(2, |byte| *byte == b'\t').nth(1) {
-                let lines = staged.entry(self.root.join(OsStr::from_bytes(name))).or_default();
+                let lines = staged.entry(self.root().join(OsStr::from_bytes(name))).or_default();
                 lines.extend(line.iter().chain(b"\0"));
             }
         }
@@ -116,22 +122,26 @@ impl Git<'_> {
         changes.lines().filter_map(blob).collect()
     }
 
-    /// Files marked `assume-unchanged` or `skip-worktree`, whose edits no status shows.
-    pub fn overlooked_files(&self) -> Result<Vec<PathBuf>> {
-        let tagged = self.run(&["ls-files", "-v", "-z"], b"")?;
-        let marked = fields(&tagged).filter(|line| line[0] == b'S' || line[0].is_ascii_lowercase());
-        let names = marked.filter_map(|line| line.get(2..));
-        Ok(names.map(|name| self.root.join(OsStr::from_bytes(name))).collect())
-    }
-
     /// The files in which two commits differ.
     pub fn changed_between(&self, old: &str, new: &str) -> Result<Vec<PathBuf>> {
         self.paths(&["diff-tree", "-r", "--name-only", "-z", "--no-renames", old, new])
     }
 
-    /// Files that hold something which no commit does.
-    pub fn unsaved_files(&self) -> Result<Vec<PathBuf>> {
-        let status = hayward_guard::git::status(self.root, self.env, &[])?;
-        Ok(status.into_iter().map(|entry| self.root.join(entry.path)).collect())
+    /// The tracked files that are not on disk.
+    pub fn deleted_files(&self) -> Result<Vec<PathBuf>> {
+        self.paths(&["ls-files", "--deleted", "-z"])
+    }
+
+    pub fn check_out(&self, paths: &[PathBuf]) -> Result<()> {
+        self.for_paths(&["checkout-index", "--force"], paths)
+    }
+
+    fn for_paths(&self, args: &[&str], paths: &[PathBuf]) -> Result<()> {
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let names = paths.iter().flat_map(|path| self.name(path).iter().chain(b"\0"));
+        self.run(&[args, &["-z", "--stdin"]].concat(), &names.copied().collect::<Vec<_>>())
+            .map(drop)
     }
 }

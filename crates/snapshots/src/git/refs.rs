@@ -1,6 +1,6 @@
 //! Puts branches, tags, `HEAD` and stashes back.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use hayward_store::Result;
 
@@ -24,8 +24,8 @@ pub struct RefChanges {
     /// Name and saved tip.
     refs: Vec<(String, String)>,
     head: bool,
-    /// The whole list of stashes as it should be, and how many at its end are in place.
-    stashes: Option<(Vec<(String, String)>, usize)>,
+    /// The stashes to put on top of the list, oldest first, if the list is not as it should be.
+    stashes: Option<Vec<(String, String)>>,
     /// The commit that is checked out afterwards.
     pub head_commit: Option<String>,
     pub restored: Vec<String>,
@@ -93,10 +93,18 @@ impl RefChanges {
                 self.restored.push(format!("stash \"{message}\""));
             }
         }
-        if wanted.len() > now.stashes.len() {
-            let in_place = if wanted.ends_with(&now.stashes) { now.stashes.len() } else { 0 };
-            self.stashes = Some((wanted, in_place));
+        let mut seen = HashSet::new();
+        wanted.retain(|(commit, _)| seen.insert(commit.clone()));
+        if wanted.iter().map(|(commit, _)| commit).ne(now.stashes.iter().map(|(commit, _)| commit))
+        {
+            let mut present = now.stashes.iter().rev();
+            let in_place = |(commit, _): &(_, _)| present.any(|(other, _)| other == commit);
+            self.stashes = Some(wanted.into_iter().rev().skip_while(in_place).collect());
         }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.restored.is_empty() && self.stashes.is_none()
     }
 
     pub fn apply(&self, git: &Git, saved: &State) -> Result<()> {
@@ -114,13 +122,19 @@ impl RefChanges {
             }
             _ => {}
         }
-        if let Some((stashes, in_place)) = &self.stashes {
-            if *in_place == 0 {
-                git.text(&["update-ref", "-d", "refs/stash"])?;
-            }
-            for (commit, message) in stashes.iter().rev().skip(*in_place) {
-                git.text(&["update-ref", "--create-reflog", "-m", message, "refs/stash", commit])?;
-            }
+        let Some(stashes) = &self.stashes else { return Ok(()) };
+        // An expired log leaves the ref behind, and git logs no update to the same commit.
+        if git.reflog("refs/stash", "-g").is_ok_and(|listed| listed.is_empty()) {
+            git.text(&["update-ref", "-d", "refs/stash"])?;
+        }
+        // A stash is put in its new place before it leaves the old, so a crash loses none.
+        for (commit, message) in stashes {
+            git.text(&["update-ref", "--create-reflog", "-m", message, "refs/stash", commit])?;
+        }
+        let (listed, mut seen) = (git.reflog("refs/stash", "-g")?, HashSet::new());
+        let twice = listed.iter().enumerate().filter(|(_, (commit, _))| !seen.insert(commit));
+        for at in twice.map(|(at, _)| at).collect::<Vec<_>>().into_iter().rev() {
+            git.text(&["reflog", "delete", "--rewrite", &format!("refs/stash@{{{at}}}")])?;
         }
         Ok(())
     }

@@ -1,10 +1,11 @@
 //! Reads and stores the state of a repository.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
+use hayward_guard::git::git_folder;
 use hayward_store::{AtPath, Project, Result};
 use serde::{Deserialize, Serialize};
 
@@ -30,8 +31,6 @@ pub struct State {
     pub index: Option<Hex>,
     /// The blobs that are staged and not committed. Once unstaged, git may drop them.
     pub staged: Vec<String>,
-    /// Whether the index tells git to overlook edits to some files.
-    pub overlooks: bool,
     /// A git pack of objects that exist nowhere else.
     pub pack: Option<Hex>,
     /// The listing of a copy of the whole `.git`.
@@ -55,7 +54,7 @@ pub struct Summary {
 impl State {
     pub fn read(git: &Git, batch: &mut Batch) -> Result<Self> {
         let mut state = Self::read_refs(git)?;
-        let path = git.folder().join("index");
+        let path = git_folder(git.root()).join("index");
         state.index = match File::open(&path) {
             Err(cause) if cause.kind() == ErrorKind::NotFound => None,
             opened => Some(Hex(batch.add_file(opened.at(&path)?, &path)?.0)),
@@ -64,7 +63,7 @@ impl State {
     }
 
     pub fn read_refs(git: &Git) -> Result<Self> {
-        let mut state = Self { root: git.root.to_owned(), ..Self::default() };
+        let mut state = Self { root: git.root().to_owned(), ..Self::default() };
         let format = "--format=%(objectname) %(refname) %(HEAD)";
         let refs = git.text(&["for-each-ref", format, "refs/heads", "refs/tags", "refs/stash"])?;
         for line in refs.lines() {
@@ -95,13 +94,6 @@ impl State {
 }
 
 impl Git<'_> {
-    /// The worktree's own git folder.
-    pub fn folder(&self) -> PathBuf {
-        let dot_git = self.root.join(".git");
-        let pointer = fs::read_to_string(&dot_git).unwrap_or_default();
-        pointer.strip_prefix("gitdir:").map_or(dot_git, |folder| self.root.join(folder.trim()))
-    }
-
     /// Commits and messages from a ref's log, newest first. `count` is `-g` for all of them.
     pub(super) fn reflog(&self, name: &str, count: &str) -> Result<Vec<(String, String)>> {
         let format = "--format=%H %gs";
@@ -138,11 +130,11 @@ impl Git<'_> {
         stdin.write_all(revisions.as_bytes()).at("git")?;
         drop(stdin);
         let added = draft.batch.add_stream(stdout.take(most));
-        let finished = self.finish(args[0], child);
+        let finished = self.repository.finish(child);
         let (hash, size) = added?;
         if size == most {
             draft.batch.discard(&hash);
-            draft.skip(self.root.join(".git"), "its unpushed commits are past the size cap");
+            draft.skip(self.root().join(".git"), "its unpushed commits are past the size cap");
             return Ok(None);
         }
         finished.map(|_| Some(Hex(hash)))
@@ -152,7 +144,7 @@ impl Git<'_> {
     pub fn unpack(&self, store: &Store, pack: &Hex) -> Result<()> {
         let path = store.object_path(&pack.0);
         let child = self.spawn(&["index-pack", "--stdin"], File::open(&path).at(&path)?.into())?;
-        self.finish("index-pack", child).map(drop)
+        self.repository.finish(child).map(drop)
     }
 
     /// Those of the objects that the repository does not have.
@@ -185,7 +177,9 @@ impl Store<'_> {
     pub fn committed_hash(&self, path: &Path) -> Option<blake3::Hash> {
         let root = Project::discover(path.parent()?).root;
         let name = format!("HEAD:{}", path.strip_prefix(&root).ok()?.to_str()?);
-        let content = Git::new(self.env, &root).run(&["cat-file", "blob", &name], b"").ok()?;
+        // As a checkout would write it, with its line ends and filters.
+        let args = ["cat-file", "--filters", &name];
+        let content = Git::reading(self.env, &root).run(&args, b"").ok()?;
         Some(blake3::hash(&content))
     }
 }

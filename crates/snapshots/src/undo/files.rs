@@ -15,6 +15,8 @@ use crate::capture::side_files;
 use crate::listing::{Entry, Form};
 use crate::objects::{hash_of, open_plain};
 
+const UNFINISHED_FILE: &str = ".hayward-undo";
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Now {
     Same,
@@ -28,8 +30,8 @@ pub fn compare(entry: &Entry, taken_at: u64) -> Now {
     };
     let now = Entry::of(entry.form, entry.path.clone(), &meta);
     let same = match entry.form {
-        Form::Parent => entry.path.is_dir(),
-        Form::Folder => meta.is_dir() && now.mode == entry.mode,
+        Form::Parent if !meta.is_dir() => entry.path.is_dir(),
+        Form::Folder | Form::Parent => meta.is_dir() && now.mode == entry.mode,
         Form::Link => {
             let target = fs::read_link(&entry.path).ok();
             target.map(|target| blake3::hash(target.as_os_str().as_bytes())) == entry.hash
@@ -64,8 +66,10 @@ pub fn write(store: &Store, entry: &Entry, at: u64) -> Result<()> {
         .at(path);
     };
     fs::create_dir_all(parent).at(parent)?;
+    // Undos take turns, so one name will do, and the next clears away what a killed one left.
+    remove(&parent.join(UNFINISHED_FILE)).at(parent)?;
     let mut beside = tempfile::Builder::new();
-    beside.prefix(".hayward-");
+    beside.prefix(UNFINISHED_FILE).rand_bytes(0);
     let ready = if entry.form == Form::Link {
         let target = store.read_object(&hash)?;
         let link = beside.make_in(parent, |link| symlink(OsStr::from_bytes(&target), link));
@@ -87,7 +91,7 @@ pub fn finish_folder(entry: &Entry) -> Result<()> {
     fs::set_permissions(&entry.path, Permissions::from_mode(entry.mode)).at(&entry.path)
 }
 
-fn remove(path: &Path) -> io::Result<()> {
+pub fn remove(path: &Path) -> io::Result<()> {
     match path.symlink_metadata() {
         Ok(meta) if meta.is_dir() => fs::remove_dir_all(path),
         Ok(_) => fs::remove_file(path),

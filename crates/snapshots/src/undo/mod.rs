@@ -47,12 +47,13 @@ impl Store<'_> {
         let handles = self.list(project, cwd)?;
         let mut only_differs = None;
         for kind in [Kind::Call, Kind::Checkpoint] {
-            for snapshot in not_undone(&handles, kind).take(LOOK_BACK) {
+            for snapshot in not_undone(self, &handles, kind).take(LOOK_BACK) {
                 let snapshot = snapshot?;
                 let later = later::LaterWork::since(self, &snapshot, &handles)?;
                 let ran = later.call_has_ended();
+                let resumes = self.unfinished_mark(&snapshot).exists();
                 let undone = restore::restore(self, snapshot, &[], Some(later))?;
-                if undone.saved_as.is_some() || !undone.failed.is_empty() {
+                if resumes || undone.saved_as.is_some() || !undone.failed.is_empty() {
                     return Ok(undone);
                 }
                 if !undone.differ.is_empty() {
@@ -74,7 +75,11 @@ impl Store<'_> {
 
 /// The snapshots of a kind that no undo has restored yet, newest first. Each is read only when its
 /// turn comes, so an old damaged one is in nobody's way.
-fn not_undone(handles: &[Handle], kind: Kind) -> impl Iterator<Item = Result<Snapshot>> {
+fn not_undone(
+    store: &Store,
+    handles: &[Handle],
+    kind: Kind,
+) -> impl Iterator<Item = Result<Snapshot>> {
     let (mut undone_ids, mut undone_content) = (HashSet::new(), HashSet::new());
     let wanted = handles.iter().filter(move |handle| [kind, Kind::Undo].contains(&handle.kind));
     wanted.filter_map(move |handle| {
@@ -82,8 +87,9 @@ fn not_undone(handles: &[Handle], kind: Kind) -> impl Iterator<Item = Result<Sna
             Ok(snapshot) => snapshot,
             failed => return Some(failed),
         };
-        let (content, undone) =
-            ((snapshot.listing, snapshot.label.clone()), undone_ids.contains(&snapshot.id));
+        let content = (snapshot.listing, snapshot.label.clone());
+        let undone =
+            undone_ids.contains(&snapshot.id) && !store.unfinished_mark(&snapshot).exists();
         match snapshot.kind {
             // An undo that was itself undone counts for nothing.
             Kind::Undo if !undone => undone_ids.extend(snapshot.undoes),

@@ -1,8 +1,9 @@
 //! Git's part of a restore: the history, refs, tracked files that were clean, and the index.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use hayward_guard::git::git_folder;
 use hayward_store::{Error, Result};
 
 use super::files::{self, Now, is_real_folder};
@@ -14,8 +15,12 @@ use crate::{Kind, Snapshot};
 
 impl Job<'_> {
     /// Brings back `.git` where it is gone or is another one, and else the objects that it lacks.
-    pub fn restore_history(&mut self, state: &State) -> Result<()> {
-        let (git, dot_git) = (Git::new(self.store.env, &state.root), state.root.join(".git"));
+    pub fn restore_history(&mut self, state: &State, listed: &[&Entry]) -> Result<()> {
+        let (git, dot_git) = (Git::writing(self.store.env, &state.root), state.root.join(".git"));
+        let pointer = listed.iter().find(|entry| entry.path == dot_git && entry.form == Form::File);
+        if let Some(pointer) = pointer.filter(|_| !dot_git.exists()) {
+            self.write(&[(*pointer).clone()], true)?;
+        }
         let missing = git.missing(&state.tips());
         if let Some(pack) = state.pack
             && missing.as_ref().is_ok_and(|missing| !missing.is_empty())
@@ -43,11 +48,15 @@ impl Job<'_> {
         if whole && !entries.is_empty() {
             self.undone.restored.push(self.shown(&dot_git) + "/");
         }
-        self.write(&entries, false)
+        // Until it has a `HEAD`, git takes it for no repository, and so does a repeated undo.
+        let head = entries.extract_if(.., |entry| entry.path == dot_git.join("HEAD"));
+        let head: Vec<_> = head.collect();
+        self.write(&entries, false)?;
+        if self.is_worth_repeating { Ok(()) } else { self.write(&head, false) }
     }
 
     pub fn restore_git(&mut self, saved: &State) -> Result<()> {
-        let git = Git::new(self.store.env, &saved.root);
+        let git = Git::writing(self.store.env, &saved.root);
         if !saved.root.join(".git").exists() {
             let reason =
                 "it is gone, and was too large to copy: clone it again, then repeat this undo";
@@ -62,11 +71,17 @@ impl Job<'_> {
             _ => Ok(HashSet::<PathBuf>::new()),
         };
         // Where HEAD moves, the files that differ go with it, as in a checkout.
-        let mut carried = between(&refs.head_commit, &now.head_commit)?;
-        if !carried.is_empty() {
-            let unsaved: HashSet<_> = git.unsaved_files()?.into_iter().collect();
-            carried.retain(|path| !path.ancestors().any(|above| unsaved.contains(above)));
-        }
+        let moved = between(&refs.head_commit, &now.head_commit)?;
+        let status = (!moved.is_empty()).then(|| git.repository.status(&[])).transpose()?;
+        let is_staged: HashMap<_, _> = (status.unwrap_or_default().entries.iter())
+            .map(|entry| (saved.root.join(&entry.path), entry.staged))
+            .collect();
+        let holds_work = |path: &Path| {
+            is_staged.get(path) == Some(&true)
+                || path.ancestors().any(|above| is_staged.contains_key(above))
+                    && path.symlink_metadata().is_ok()
+        };
+        let carried: HashSet<_> = moved.iter().filter(|path| !holds_work(path)).cloned().collect();
         let committed_since = between(&saved.head_commit, &refs.head_commit)?;
 
         let index =
@@ -90,35 +105,68 @@ impl Job<'_> {
                     (Some(_), Some(Form::Covered)) => saved.restores_refs && self.may_replace(path),
                     _ => false,
                 };
-                carried.contains(path)
+                moved.contains(path) && is_staged.get(path) != Some(&true)
                     || hit && self.asked_for(path) && !committed_since.contains(path)
             });
         }
 
-        if !(refs.restored.is_empty() && check_out.is_empty() && stage.is_empty()) {
+        if !(refs.is_empty() && check_out.is_empty() && stage.is_empty()) {
             let mut before = State::read(&git, &mut self.draft.batch)?;
             before.restores_refs = true;
             self.draft.set_git(&before)?;
             stage.iter().for_each(|path| self.draft.mark(Form::Covered, path));
             let in_the_way = check_out.iter().map(|path| obstacle(path, &saved.root).to_owned());
             self.save(&in_the_way.collect::<Vec<_>>())?;
-            refs.apply(&git, saved)?;
         }
-        self.undone.restored.extend(refs.restored);
+        self.write(&extra, true)?;
+        if let Some(index) = index {
+            self.check_out(&index, &check_out)?;
+            if !stage.is_empty() {
+                index.stage(&stage)?;
+                self.undone.restored.push("the index".into());
+            }
+        }
+        // Last, since it is from where `HEAD` stands that a repeated undo knows what is left to do.
+        if !self.is_worth_repeating {
+            refs.apply(&git, saved)?;
+            self.undone.restored.extend(refs.restored);
+        }
         self.undone.differ.extend(refs.differ);
         for name in refs.lost {
             self.fail(Path::new(&name), "its commits are gone");
         }
-        self.write(&extra, true)?;
-        let Some(index) = index else { return Ok(()) };
-        if !check_out.is_empty() {
-            index.check_out(&check_out)?;
-            let names: Vec<_> = check_out.iter().map(|path| self.shown(path)).collect();
-            self.undone.restored.extend(names);
+        Ok(())
+    }
+
+    fn check_out(&mut self, index: &SavedIndex, paths: &[PathBuf]) -> Result<()> {
+        if let Err(cause) = index.check_out(paths) {
+            // On a full disk git leaves files cut short, which would pass for somebody's work.
+            let wrong: HashSet<_> = index.changed_files().unwrap_or_default().into_iter().collect();
+            for path in paths.iter().filter(|path| wrong.contains(*path) && self.has_made(path)) {
+                let _ = std::fs::remove_file(path);
+            }
+            return Err(cause);
         }
-        if !stage.is_empty() {
-            index.stage(&stage)?;
-            self.undone.restored.push("the index".into());
+        let names: Vec<_> = paths.iter().map(|path| self.shown(path)).collect();
+        self.undone.restored.extend(names);
+        Ok(())
+    }
+
+    /// Of a submodule a checkpoint holds only the unsaved work. The rest comes from its own index.
+    pub fn fill_submodules(&mut self, listed: &[&Entry]) -> Result<()> {
+        for pointer in listed.iter().filter(|entry| entry.form == Form::File) {
+            let Some(root) = pointer.path.parent().filter(|_| pointer.path.ends_with(".git"))
+            else {
+                continue;
+            };
+            if *root == self.undone.snapshot.project || !self.has_made(&pointer.path) {
+                continue;
+            }
+            let git = Git::writing(self.store.env, root);
+            // Its history may be gone too, and then there is nothing to fill it from.
+            let mut deleted = git.deleted_files().unwrap_or_default();
+            deleted.retain(|path| !self.listed.contains(&**path) && self.asked_for(path));
+            git.check_out(&deleted)?;
         }
         Ok(())
     }
@@ -133,8 +181,10 @@ impl Job<'_> {
             (Kind::Call, Some(_)) => Rewind::Resets,
             _ => Rewind::None,
         };
-        let switched_later =
-            self.later.as_ref().is_some_and(|later| later.includes(&git.folder().join("HEAD")));
+        let switched_later = self
+            .later
+            .as_ref()
+            .is_some_and(|later| later.includes(&git_folder(git.root()).join("HEAD")));
         RefChanges::plan(git, saved, now, rewind, !switched_later, missing)
     }
 

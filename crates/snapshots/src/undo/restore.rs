@@ -1,9 +1,10 @@
 //! Restores one snapshot: git's objects first, then refs, files and the index.
 
 use std::collections::{HashMap, HashSet};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use hayward_store::{Error, Result};
+use hayward_store::{AtPath, Error, Result};
 
 use super::Undone;
 use super::files::{self, Now, is_real_folder};
@@ -11,8 +12,9 @@ use super::later::LaterWork;
 use crate::draft::Draft;
 use crate::git::State;
 use crate::listing::{Entry, Form};
+use crate::objects::DAMAGED;
 use crate::record::shown;
-
+use crate::session::{CLOCK_LAG_MS, millis};
 use crate::{Kind, Origin, Skipped, Snapshot, Store};
 
 /// With `later`, as in a bare undo, only what the call itself changed is replaced.
@@ -28,6 +30,9 @@ pub fn restore(
     let mut draft = Draft::new(store, Kind::Undo, &snapshot.project, &Origin::now(&label))?;
     // Restoring a few paths leaves the rest for a later undo.
     draft.snapshot.undoes = only.is_empty().then(|| snapshot.id.clone());
+    let mark = store.unfinished_mark(&snapshot);
+    let first_try = mark.metadata().and_then(|meta| meta.modified()).map(millis);
+    let began = first_try.unwrap_or(draft.snapshot.created_at);
     let (restored, removed, differ, failed) = Default::default();
     let undone = Undone { snapshot, restored, removed, differ, failed, saved_as: None };
     let is_mark = |entry: &&Entry| matches!(entry.form, Form::Covered | Form::Watched);
@@ -39,19 +44,30 @@ pub fn restore(
         listed: entries.iter().filter(|entry| !is_mark(entry)).map(|entry| &*entry.path).collect(),
         draft,
         undone,
+        began,
+        is_worth_repeating: false,
     };
     job.check_paths(state.as_ref())?;
+    let wanted: Vec<_> = entries.iter().filter(|entry| !is_mark(entry)).collect();
     if let Some(state) = &state {
-        job.restore_history(state)?;
-        match job.restore_git(state) {
+        match job.restore_history(state, &wanted).and_then(|()| job.restore_git(state)) {
             // The files can still come back.
-            Err(cause) if cause.code == "GIT_FAILED" => job.fail(&state.root.join(".git"), cause),
+            Err(cause) if ["GIT_FAILED", DAMAGED].contains(&cause.code) => {
+                job.fail_with(&state.root.join(".git"), cause);
+            }
             done => done?,
         }
     }
-    let wanted: Vec<_> = entries.iter().filter(|entry| !is_mark(entry)).collect();
     let due = job.due(&wanted);
     job.write(&due, true)?;
+    job.fill_submodules(&wanted)?;
+    if only.is_empty() && !job.is_worth_repeating {
+        // What can never come back must not keep a bare undo from going further next time.
+        if job.undone.saved_as.is_none() && !job.undone.failed.is_empty() {
+            job.save(&[])?;
+        }
+        files::remove(&mark).at(&mark)?;
+    }
     Ok(job.undone)
 }
 
@@ -64,6 +80,10 @@ pub struct Job<'a> {
     /// The snapshot of what this undo replaces.
     pub draft: Draft<'a>,
     pub undone: Undone,
+    /// When this undo began, or the unfinished one that it takes up.
+    began: u64,
+    /// Something failed that may work another time.
+    pub is_worth_repeating: bool,
 }
 
 impl Job<'_> {
@@ -88,6 +108,17 @@ impl Job<'_> {
 
     pub fn fail(&mut self, path: &Path, reason: impl ToString) {
         self.undone.failed.push(Skipped::new(path, &self.undone.snapshot.project, reason));
+    }
+
+    fn fail_with(&mut self, path: &Path, cause: Error) {
+        self.is_worth_repeating |= cause.code != DAMAGED;
+        self.fail(path, cause);
+    }
+
+    /// Whether the undo itself has made what is at `path`.
+    pub fn has_made(&self, path: &Path) -> bool {
+        let born = path.symlink_metadata().and_then(|meta| meta.created().or(meta.modified()));
+        born.is_ok_and(|born| millis(born) + CLOCK_LAG_MS >= self.began)
     }
 
     pub fn asked_for(&self, path: &Path) -> bool {
@@ -151,6 +182,11 @@ impl Job<'_> {
                     }
                 }
                 (Form::Skipped, _) | (_, Now::Same) => {}
+                // It was made on the way to a file, and still lacks its mode.
+                _ if is_folder && is_real_folder(path) && self.has_made(path) => {
+                    due.push((*entry).clone());
+                }
+                (Form::Parent, Now::Different) if path.is_dir() => {}
                 (_, Now::Different) if !self.may_replace(path) => {
                     self.undone.differ.push(self.shown(path));
                     if !path.is_dir() {
@@ -178,6 +214,10 @@ impl Job<'_> {
     /// Nothing is touched until what it replaces is on disk.
     pub fn save(&mut self, paths: &[PathBuf]) -> Result<()> {
         self.draft.add_exactly(self.store, paths)?;
+        if self.only.is_empty() {
+            let mark = self.store.unfinished_mark(&self.undone.snapshot);
+            File::options().create(true).append(true).open(&mark).at(&mark)?;
+        }
         self.undone.saved_as = Some(self.draft.publish()?.id);
         Ok(())
     }
@@ -197,7 +237,7 @@ impl Job<'_> {
         for entry in due {
             let name = self.shown(&entry.path);
             match (files::write(self.store, entry, self.draft.snapshot.created_at), entry.form) {
-                (Err(cause), _) => self.fail(&entry.path, cause),
+                (Err(cause), _) => self.fail_with(&entry.path, cause),
                 _ if !report || is_folder(entry) && parents.contains(&*entry.path) => {}
                 (_, Form::Absent) => self.undone.removed.push(name),
                 _ if is_folder(entry) => self.undone.restored.push(name + "/"),
@@ -208,7 +248,7 @@ impl Job<'_> {
             due.iter().rev().filter(|entry| is_folder(entry) && is_real_folder(&entry.path))
         {
             if let Err(cause) = files::finish_folder(folder) {
-                self.fail(&folder.path, cause);
+                self.fail_with(&folder.path, cause);
             }
         }
         Ok(())
