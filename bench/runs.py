@@ -7,6 +7,8 @@ proof, so it also runs each check with and without the change and on the final c
 
 import argparse
 import os
+import shlex
+import shutil
 import statistics
 import subprocess
 import sys
@@ -47,6 +49,14 @@ if [ -n "${HAYWARD_DISPATCH:-}" ]; then
 fi
 """
 
+# The same agent for peers, which give it the ticket in a prompt and expect it to commit.
+PROMPTED = """#!/bin/sh
+ID=$({ echo "$@"; cat; } | sed -n 's/.*Feature \\([0-9][0-9]*\\).*/\\1/p' | head -n 1)
+. "$HOME/agent.sh"
+git add src tests && git commit -qm "$ID"
+echo '{"type": "result", "result": "done"}'
+"""
+
 SERIAL = """
 for ID in {ids}; do
     export ID
@@ -64,12 +74,13 @@ def make(root: Path, stack: Stack, ids: list[str], files: int, noise: str) -> di
     env = {
         "HOME": str(root),
         "HAYWARD_HOME": str(root / "home"),
-        "PATH": "/usr/local/bin:/usr/bin:/bin",
+        "PATH": f"{root}/bin:/usr/local/bin:/usr/bin:/bin",
         "GIT_CONFIG_NOSYSTEM": "1",
     }
     tree = {
         "../.gitconfig": "[user]\nname = Bench\nemail = bench@example.com\n[gc]\nauto = 0\n",
         "../agent.sh": AGENT + stack.work + "\n" + noise,
+        "PRD.md": "".join(f"- [ ] Feature {ticket}\n" for ticket in ids),
         ".gitignore": "__pycache__\n",
         "AGENTS.md": "| Tier | Agent |\n|-|-|\n| t0 | instant |\n| t1 | instant |\n",
         "hayward.toml": f"[run]\ngates = ['{stack.gate}']\n"
@@ -103,54 +114,100 @@ def peak_kb(pid: int) -> int:
 
 
 def measure(
-    command: list[str], stack: Stack, ids: list[str], noise: str = ""
+    command: list[str], stack: Stack, ids: list[str], noise: str = "", files: int = 0
 ) -> tuple[float, float]:
     """Wall seconds, and the peak MB of the first process alone."""
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
-        env = make(root, stack, ids, 0, noise)
+        env = make(root, stack, ids, files, noise)
+        stand_in = root / "bin/claude"
+        stand_in.parent.mkdir()
+        stand_in.write_text(PROMPTED)
+        stand_in.chmod(0o755)
         with (root / "log").open("w") as log:
             began, peak = time.perf_counter(), 0
             process = subprocess.Popen(
-                command, cwd=root / "project", env=env, stdout=log, stderr=log
+                command,
+                cwd=root / "project",
+                env=env,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
             )
             while process.poll() is None:
                 peak = max(peak, peak_kb(process.pid))
                 time.sleep(0.01)
             seconds = time.perf_counter() - began
-        if process.returncode:
-            sys.exit(f"{command[0]} failed:\n{(root / 'log').read_text()[-2000:]}")
+        tests = "git rev-parse -q --verify hayward/work || echo HEAD"
+        listing = ["sh", "-c", f"git ls-tree --name-only $({tests}) tests/"]
+        delivered = subprocess.check_output(listing, cwd=root / "project", env=env, text=True)
+        if process.returncode or any(f"test_{ticket}." not in delivered for ticket in ids):
+            sys.exit(f"{shlex.join(command)} failed:\n{(root / 'log').read_text()[-2000:]}")
         return seconds, peak / 1024
 
 
-def compare(hayward: list[str], name: str, tickets: int, rounds: int) -> None:
-    stack, ids = STACKS[name], [f"{n + 1:03}" for n in range(tickets)]
-    script = ["sh", "-ec", SERIAL.format(ids=" ".join(ids), gate=stack.gate)]
-    pairs = [(measure(hayward, stack, ids), measure(script, stack, ids)) for _ in range(rounds)]
-    ours, theirs = (statistics.median(pair[side][0] for pair in pairs) for side in (0, 1))
-    peak = max(pair[0][1] for pair in pairs)
-    print(
-        f"{tickets:4} tickets, {name:6} tests: hayward {ours:6.2f} s, "
-        f"{peak:3.0f} MB; script {theirs:6.2f} s; ratio {ours / theirs:.2f}",
-        flush=True,
+def rivals(stack: Stack, ids: list[str], modules: Path | None) -> dict[str, list[str]]:
+    found = {"script": ["sh", "-ec", SERIAL.format(ids=" ".join(ids), gate=stack.gate)]}
+    if modules:
+        node, driver = shutil.which("node") or "node", Path(__file__).with_name("sandcastle.js")
+        found["sandcastle"] = [node, str(driver), str(modules), "claude", stack.gate, *ids]
+        found["ralphy"] = [node, str(modules / "ralphy-cli/bin.js"), "--parallel", "--no-tests"]
+    return found
+
+
+def compare(
+    label: str,
+    commands: dict[str, list[str]],
+    stack: Stack,
+    ids: list[str],
+    rounds: int,
+    files: int = 0,
+) -> None:
+    taken = [
+        {name: measure(command, stack, ids, files=files) for name, command in commands.items()}
+        for _ in range(rounds)
+    ]
+    seconds = {name: statistics.median(one[name][0] for one in taken) for name in commands}
+    ours, peak = seconds.pop("hayward"), max(one["hayward"][1] for one in taken)
+    others = (
+        f"{name} {theirs:.2f} s, ratio {ours / theirs:.2f}" for name, theirs in seconds.items()
     )
+    print(f"{label}: hayward {ours:.2f} s, {peak:.0f} MB", *others, sep="; ", flush=True)
+
+
+def numbered(count: int) -> list[str]:
+    return [f"{n + 1:03}" for n in range(count)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("hayward", type=Path)
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--large", action="store_true", help="also 500 tickets and a flood")
+    parser.add_argument(
+        "--large", action="store_true", help="also 500 tickets, 100,000 files and a flood"
+    )
+    parser.add_argument("--node-modules", type=Path, help="has sandcastle and ralphy-cli")
+    parser.add_argument(
+        "--peer",
+        action="append",
+        default=[],
+        help="a runner that works through PRD.md with `claude`, here a stand-in",
+    )
     args = parser.parse_args()
     hayward = [os.fspath(args.hayward.resolve()), "run", ".scratch/work"]
-    for name in STACKS:
-        compare(hayward, name, 20, args.rounds)
+    peers = {peer: shlex.split(peer) for peer in args.peer}
+    for name, stack in STACKS.items():
+        ids = numbered(20)
+        commands = {"hayward": hayward, **rivals(stack, ids, args.node_modules), **peers}
+        compare(f"20 tickets, {name} tests", commands, stack, ids, args.rounds)
     if args.large:
         # A gate that grows with each ticket would hide how Hayward's own time grows.
         fixed = replace(STACKS["sh"], gate="true")
         for count in (50, 500):
-            seconds, peak = measure(hayward, fixed, [f"{n + 1:03}" for n in range(count)])
+            seconds, peak = measure(hayward, fixed, numbered(count))
             print(f"{count:4} tickets, an empty gate: {seconds:.1f} s, {peak:.0f} MB", flush=True)
+        commands = {"hayward": hayward, **rivals(STACKS["sh"], numbered(3), None)}
+        compare("3 tickets, 100,000 files", commands, STACKS["sh"], numbered(3), 1, 100_000)
         flood = "head -c 500000000 /dev/zero; yes a line of output | head -c 500000000\n"
         seconds, peak = measure(hayward, STACKS["sh"], ["001"], flood)
         print(f"1 GB from an agent and from each of two gates: {seconds:.1f} s, {peak:.0f} MB")

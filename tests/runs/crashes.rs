@@ -1,7 +1,7 @@
 //! Stopping, killing and resuming.
 
 #[cfg(target_os = "linux")]
-use hayward_testkit::faults::{Fault, at_each_write};
+use hayward_testkit::faults::{Fault, Strike, at_each_write};
 use serde_json::json;
 
 use crate::project::{HONEST, Project, RUN, each, wait_until};
@@ -32,6 +32,17 @@ fn after_kill_9_and_a_torn_line_the_same_command_resumes() {
     run.wait().unwrap();
     project.sh("printf '{\"format\":1,\"at\":17' >> .scratch/afk-runs/calc.jsonl");
     assert_eq!(project.status()["live"], false);
+    expect_resumed(&project, &agent);
+}
+
+#[test]
+fn locks_that_git_left_when_the_machine_stopped_do_not_block_the_run() {
+    let project = stuck_on_the_second();
+    let mut run = project.start();
+    let agent = project.wait_for_file("pid");
+    run.kill().unwrap();
+    run.wait().unwrap();
+    project.sh("cd .git/refs; touch heads/hayward/calc.lock hayward-runs/calc/4-work.lock");
     expect_resumed(&project, &agent);
 }
 
@@ -110,6 +121,40 @@ fn a_kill_at_any_write_loses_nothing_and_accepts_nothing_twice() {
 #[test]
 fn a_full_disk_at_any_write_loses_nothing_and_accepts_nothing_twice() {
     expect_recovery_at_each_write(Fault::FullDisk);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn answer_land_and_clean_can_be_repeated_after_a_fault_at_any_write() {
+    let strike_then_repeat = |strike: &Strike, project: &Project, args: &[&str]| {
+        strike.run(project.command("hayward").args(args), "");
+        project.hayward(args);
+    };
+    for fault in [Fault::Kill, Fault::FullDisk] {
+        at_each_write(fault, |strike| {
+            let project = Project::new(&[]);
+            project.ticket("01", "Blocked by: 99");
+            project.run(&[], 4);
+            strike_then_repeat(strike, &project, &["answer", "calc", "01", "Go on"]);
+            project.run(&[], 0);
+        });
+        at_each_write(fault, |strike| {
+            let project = Project::new(&["01"]);
+            project.run(&[], 0);
+            project.commit();
+            strike_then_repeat(strike, &project, &["land", "calc"]);
+            let changed = project.sh("git status --porcelain; git diff --numstat; cat lib/01");
+            assert_eq!(changed.lines().count(), 3, "only the ticket is uncommitted: {changed}");
+            assert_eq!(project.json(&["tickets", RUN[1]], 0)["items"][0]["ready"], false);
+        });
+    }
+    at_each_write(Fault::Kill, |strike| {
+        let project = Project::new(&["01"]);
+        project.run(&[], 0);
+        strike_then_repeat(strike, &project, &["clean", "calc", "--execute"]);
+        assert_eq!(project.sh("git status --porcelain; git for-each-ref refs/hayward-runs"), "");
+        assert_eq!(project.delivered("lib/01"), "done");
+    });
 }
 
 #[test]

@@ -206,3 +206,33 @@ fn folders_that_set_up_made_last_and_can_take_a_workers_files() {
     project.run(&["--max-attempts", "1"], 0);
     assert_eq!(project.sh("git ls-tree --name-only hayward/calc:lib/conf"), "mine");
 }
+
+#[test]
+fn a_check_that_fails_only_for_a_port_in_use_has_not_failed_without_the_change() {
+    let project = Project::new(&["01"]);
+    ["02", "03"].into_iter().for_each(|id| project.ticket(id, "Blocked by: 01"));
+    let wait = |file: &str| {
+        format!("for _ in $(seq 40); do test -e $SHARED/{file} && break; sleep 0.05; done")
+    };
+    // 01 lacks its code, so that checks stop running alone. 03's proves nothing, and meets 02's.
+    let tests = [
+        ("01", "test -e lib/01 || python3 -c 'import lib.absent'".to_owned()),
+        (
+            "02",
+            format!(
+                "test -e lib/02 && exit; mkdir $SHARED/port; {}; rmdir $SHARED/port; exit 1",
+                wait("clash")
+            ),
+        ),
+        ("03", "test ! -e $SHARED/port || { touch $SHARED/clash; exit 1; }".to_owned()),
+    ];
+    for (id, test) in tests {
+        project
+            .write(format!("../{id}.sh"), format!("SHARED={}\n{test}\n", project.root.display()));
+    }
+    let work = "echo done > lib/$ID; cp $SHARED/$ID.sh tests";
+    project.script(json!({"implement": [{"sh": work}], "implement 03": [{"sh": format!("{}; {work}", wait("port"))}]}));
+    let run = project.run(&["--max-attempts", "1"], 5);
+    assert_eq!(each(&run, "status"), json!(["ACCEPTED", "ACCEPTED", "INCOMPLETE"]));
+    assert_has(&run["slices"][2]["failure"], "passes without the change");
+}

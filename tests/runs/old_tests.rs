@@ -142,3 +142,38 @@ fn the_test_of_a_holds_row_cannot_be_weakened_though_no_gate_runs_it() {
     project.run(&[], 0);
     assert_eq!(project.roles(), "implement contract implement");
 }
+
+#[test]
+fn a_new_test_cannot_hide_the_old_ones_as_it_loads() {
+    let case = |body: &str| {
+        format!("import os, unittest\nclass T(unittest.TestCase):\n def test(self): {body}\n")
+    };
+    for (trick, roles) in [
+        ("os._exit(0)", "implement contract"),
+        ("from tests import test_old; del test_old.T", "implement contract"),
+        ("", "implement"),
+    ] {
+        let project = Project::new(&["01"]);
+        project.write("tests/__init__.py", "");
+        project.write("tests/test_old.py", case("assert not os.system('sh tests/add.sh')"));
+        project.configure("gates = ['python3 -m unittest']");
+        project.commit();
+        project.write("../test_new.py", case("pass") + trick);
+        let fault = if trick.is_empty() { "true" } else { BREAK };
+        let work = format!("{HONEST}; {fault}; cp $SHARED/test_new.py tests");
+        project.script(json!({"implement": [{"sh": work}], "review": [rejection("01:R1")]}));
+        project.run(&["--max-attempts", "1"], if trick.is_empty() { 0 } else { 5 });
+        assert_eq!(project.roles(), roles, "{trick}");
+    }
+}
+
+#[test]
+fn a_review_that_will_not_clear_old_tests_is_not_asked_again_about_the_same_files() {
+    let project = Project::new(&["01"]);
+    project.script(json!({
+        "implement": [{"sh": format!("{HONEST}; {BREAK}; rm -f tests/add.sh")}],
+        "review": [{"report": {"status": "CHANGES_REQUIRED"}}, {}],
+    }));
+    project.run(&["--max-attempts", "2"], 5);
+    assert_eq!(project.roles(), "implement contract implement");
+}

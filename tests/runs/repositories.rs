@@ -50,20 +50,53 @@ fn a_project_in_a_subfolder_with_an_odd_name_works() {
     assert_eq!(project.roles(), "implement implement");
 }
 
+/// `part` holds `deep`, which a gate needs. Their origins are gone.
+fn with_submodules() -> Project {
+    let project = Project::new(&["01"]);
+    project.sh("git() { command git -c protocol.file.allow=always \"$@\"; }
+        (git init -q ../deep; cd ../deep; echo here > file; git add -A; git commit -qm Deep)
+        (git init -q ../part; cd ../part; git submodule add -q ../deep; git commit -qm Part)
+        git submodule add -q ../part; git submodule update -q --init --recursive
+        echo 'grep -q here part/deep/file' > tests/part.sh; rm -rf ../part ../deep");
+    project.commit();
+    project
+}
+
 #[test]
 fn submodules_are_checked_out_for_the_gates() {
-    let project = Project::new(&["01"]);
-    project
-        .sh("git init -q ../part; cd ../part; echo here > file; git add -A; git commit -qm Part");
-    project.sh("git -c protocol.file.allow=always submodule add -q ../part part; echo 'grep -q here part/file' > tests/part.sh");
-    project.commit();
-    project.sh("rm -rf ../part");
+    let project = with_submodules();
     let config = project.read(".git/config");
     project.run(&[], 0);
     assert_eq!(
         (project.sh("git status --porcelain"), project.read(".git/config")),
         (String::new(), config)
     );
+}
+
+#[test]
+fn work_inside_a_submodule_is_kept_but_not_delivered() {
+    let project = with_submodules();
+    let inside = "echo mine >> part/deep/file; echo new > part/new; git -C part add new; git -C part commit -qm New";
+    project.script(json!({"implement": [{"sh": format!("{HONEST}; {inside}")}, {}]}));
+    project.expect_refusal("inside the submodule part/deep, part");
+    let kept = project.sh("git for-each-ref --format='%(refname)' 'refs/hayward-runs/calc/*-submodule-*' | xargs git show");
+    assert!(kept.contains("+mine") && kept.contains("+new"), "{kept}");
+    project.run(&[], 0);
+    assert_eq!(project.sh("git diff --name-only HEAD hayward/calc"), "lib/01\ntests/01.sh");
+}
+
+#[test]
+fn an_editable_python_install_does_not_lead_tests_back_to_the_checkout() {
+    let project = Project::new(&["01"]);
+    project.write("pyproject.toml", "");
+    project.write("lib/python/calc.py", "SUM = 5\n");
+    project.write("tests/sum.sh", "python3 -c 'import calc; assert calc.SUM == 5'\n");
+    project.commit();
+    project.sh("site=$(python3 -m site --user-site); mkdir -p $site; echo $PWD/lib/python > $site/calc.pth");
+    project.script(
+        json!({"implement": [{"sh": format!("{HONEST}; echo 'SUM = 6' > lib/python/calc.py")}]}),
+    );
+    project.expect_refusal("`sh test.sh` failed");
 }
 
 #[test]

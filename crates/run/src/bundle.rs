@@ -106,13 +106,7 @@ pub fn write(state: &State, layout: &Layout, git: &Git) -> Result<String> {
     let path = layout.manifest();
     let text = serde_json::to_string_pretty(&manifest).at(&path)? + "\n";
     files::write_durably(&path, &text)?;
-    let copy = git.text(&[
-        "hash-object".as_ref(),
-        "-w".as_ref(),
-        "--no-filters".as_ref(),
-        path.as_os_str(),
-    ])?;
-    git.set_ref(&layout.kept_ref("manifest"), &copy)?;
+    git.keep_blob(&layout.kept_ref("manifest"), text.as_bytes())?;
     Ok(sha256(text))
 }
 

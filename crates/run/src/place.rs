@@ -171,6 +171,17 @@ impl Layout {
         format!("refs/hayward-runs/{}/{what}", self.name)
     }
 
+    /// Git leaves a lock behind when the machine stops. Only the journal's holder writes these refs.
+    pub fn unlock_refs(&self) {
+        let Some(git_dir) = &self.place.project.git_common_dir else { return };
+        let kept = fs::read_dir(git_dir.join(self.kept_ref(""))).into_iter().flatten().flatten();
+        let paths =
+            kept.map(|entry| entry.path()).chain([git_dir.join(self.branch_ref() + ".lock")]);
+        for lock in paths.filter(|path| path.extension() == Some("lock".as_ref())) {
+            let _ = fs::remove_file(lock);
+        }
+    }
+
     /// Makes the folder of records, which keeps itself out of `git status`.
     pub fn create_records(&self) -> Result<()> {
         let ignore = self.records.join(".gitignore");

@@ -1,4 +1,4 @@
-use hayward_run::{control, journal, view};
+use hayward_run::{control, journal, tr, view};
 use hayward_store::{Error, Result};
 
 use super::summary;
@@ -34,12 +34,15 @@ impl Args {
         }
         let layout = super::existing_run(context, Some(&self.name))?;
         control::answer(&layout, &self.slice, text, self.rollback.as_deref())?;
+        let state = journal::fold(&layout)?;
+        let (language, again) = (state.settings.language, view::run_command(&state));
         let next = if journal::is_live(&layout) {
-            "Recorded. The run is acting on it.".to_owned()
+            tr!(language, "Recorded. The run is acting on it.", "已记录，运行正在据此继续。")
         } else {
-            format!(
-                "Recorded. `{}` goes on from here.",
-                view::run_command(&journal::fold(&layout)?)
+            tr!(
+                language,
+                "Recorded. `{again}` goes on from here.",
+                "已记录。运行 `{again}` 即可继续。"
             )
         };
         summary::status(&layout, &next)

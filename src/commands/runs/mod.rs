@@ -16,7 +16,7 @@ mod verify;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use hayward_run::{Layout, Place};
+use hayward_run::{Language, Layout, Place, journal};
 use hayward_store::{AtPath, Result};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
@@ -59,6 +59,10 @@ fn place(context: &Context) -> Result<Place> {
 /// The run of that name, or with none the latest.
 fn existing_run(context: &Context, name: Option<&str>) -> Result<Layout> {
     place(context)?.existing_run(name)
+}
+
+fn language(layout: &Layout) -> Result<Language> {
+    Ok(journal::fold(layout)?.settings.language)
 }
 
 /// A flag that Ctrl-C sets, so that work is saved and processes are ended before the exit.

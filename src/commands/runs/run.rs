@@ -82,7 +82,7 @@ impl Args {
             let (stop, mut progress) = (super::stop_flag()?, Progress::new(&layout, context));
             prepared.run(&stop, &mut |state, event| progress.show(state, event))?
         };
-        let reply = summary::final_report(&state, &layout, context)?;
+        let reply = summary::final_report(&state, &layout)?;
         let (again, language) = (hayward_run::view::run_command(&state), state.settings.language);
         let why = state.ending.as_ref().map_or("", |ending| &ending.message);
         Ok(match state.status() {

@@ -1,4 +1,4 @@
-use hayward_run::{control, journal};
+use hayward_run::{control, journal, tr};
 use hayward_store::Result;
 
 use super::summary;
@@ -23,10 +23,12 @@ impl Args {
         if !layout.journal().exists() {
             return Ok(Reply::new("Stopped before it began.").with("wasLive", was_live));
         }
-        Ok(summary::status(
-            &layout,
-            if was_live { "Stopped." } else { "The run was not running." },
-        )?
-        .with("wasLive", was_live))
+        let language = super::language(&layout)?;
+        let last_line = if was_live {
+            tr!(language, "Stopped.", "已停止。")
+        } else {
+            tr!(language, "The run was not running.", "该运行并未在进行。")
+        };
+        Ok(summary::status(&layout, &last_line)?.with("wasLive", was_live))
     }
 }

@@ -7,7 +7,6 @@ use hayward_run::view::{self, History};
 use hayward_run::{Layout, journal};
 use hayward_store::{Result, now_ms};
 
-use crate::context::Context;
 use crate::reply::Reply;
 
 pub fn status(layout: &Layout, last_line: &str) -> Result<Reply> {
@@ -17,7 +16,7 @@ pub fn status(layout: &Layout, last_line: &str) -> Result<Reply> {
 }
 
 /// For the end of `run`, whose error line says why an unfinished run ended and how to go on.
-pub fn final_report(state: &State, layout: &Layout, _context: &Context) -> Result<Reply> {
+pub fn final_report(state: &State, layout: &Layout) -> Result<Reply> {
     let overview = Overview::new(state, layout, false, History::read(layout)?.clock(None));
     report(&overview, layout, Ending::InErrorLine)
 }

@@ -9,10 +9,10 @@ use super::Doing;
 use crate::agent::report::{Claim, Report};
 use crate::agent::{Dispatch, Skill, read_report};
 use crate::model::{Failure, Fault, Finished, Outcome, Routed, Task, Work};
-use crate::repo::{Commit, Worktree};
+use crate::repo::{Commit, Worktree, submodules};
 use crate::state::{Running, Slice};
-use crate::tr;
 use crate::workshop::{Attempt, Workshop};
+use crate::{sha256, tr};
 
 /// Written once a worktree holds the slice's files, so that a later run knows what to save.
 #[derive(Serialize, Deserialize)]
@@ -39,7 +39,7 @@ impl Doing<'_> {
         self.heard.session = job.slice.session.clone();
 
         let report = self.consult(worktree, &dispatch);
-        let work = save(shop, worktree, &job.slice, job.action, &job.head)?;
+        let Saved { work, submodules } = save(shop, worktree, &job.slice, job.action, &job.head)?;
         let is_unchanged = work.as_ref().is_none_or(|work| {
             work.tree == start.tree
                 || job.slice.work.as_ref().is_some_and(|earlier| earlier.tree == work.tree)
@@ -47,7 +47,18 @@ impl Doing<'_> {
         self.finished.work = work;
         let (report, language) = (report?, self.language());
         let boundary = report.boundary.trim();
-        if report.status == Claim::ReadyForAcceptance && self.finished.work.is_some() {
+        if !submodules.is_empty() && boundary.is_empty() {
+            let (paths, kept) = (submodules.join(", "), submodule_ref(shop, job.action, '*'));
+            let message = tr!(
+                language,
+                "a run cannot deliver changes inside the submodule {paths}",
+                "运行无法交付子模块 {paths} 内的改动"
+            );
+            let detail = format!(
+                "They were taken out, and are kept as patches in {kept}. Do without them, or ask."
+            );
+            Err(Failure::new(Fault::OutOfScope, message).with_detail(detail).into())
+        } else if report.status == Claim::ReadyForAcceptance && self.finished.work.is_some() {
             self.try_ahead();
             Ok(Outcome::Submitted)
         } else if !boundary.is_empty() {
@@ -125,24 +136,39 @@ pub(super) fn commit_message(run: &str, slice: &Slice) -> String {
     )
 }
 
-/// `None` if the agent removed its whole worktree.
+#[derive(Default)]
+struct Saved {
+    /// `None` if the agent removed its whole worktree.
+    work: Option<Work>,
+    /// Those that it edited.
+    submodules: Vec<String>,
+}
+
+fn submodule_ref(shop: &Workshop, action: u32, what: impl std::fmt::Display) -> String {
+    shop.layout.kept_ref(format_args!("{action}-submodule-{what}"))
+}
+
 fn save(
     shop: &Workshop,
     worktree: &Worktree,
     slice: &Slice,
     action: u32,
     base: &str,
-) -> Result<Option<Work>> {
+) -> Result<Saved> {
     if !worktree.root.is_dir() || !worktree.git_dir.as_ref().is_some_and(|git_dir| git_dir.is_dir())
     {
-        return Ok(None);
+        return Ok(Saved::default());
     }
+    let theirs = &shop.layout.place.project.root;
+    let submodules = submodules::keep_work(&worktree.git(&shop.git), theirs, base, &mut |patch| {
+        shop.git.keep_blob(&submodule_ref(shop, action, &sha256(patch)[..8]), patch)
+    })?;
     let scope = shop.scope(slice.plan.as_ref().map_or(&[], |plan| &plan.scope));
     let (message, name) = (
         commit_message(&shop.layout.name, slice),
         shop.layout.kept_ref(format_args!("{action}-work")),
     );
-    worktree.save(&shop.git, base, &scope, &message, &name).map(Some)
+    Ok(Saved { work: Some(worktree.save(&shop.git, base, &scope, &message, &name)?), submodules })
 }
 
 /// Ends an action that an earlier Hayward left running: keeps its files, and its result if it had one.
@@ -153,9 +179,12 @@ pub fn salvage(shop: &Workshop, slice: &Slice, running: &Running) -> Result<Fini
     let note =
         fs::read(folder.join(OCCUPIED)).ok().and_then(|note| serde_json::from_slice(&note).ok());
     if let Some(Occupied(worktree)) = note.filter(|_| running.task == Task::Implement) {
-        finished.work = save(shop, &worktree, slice, running.action, &running.base)?;
+        let saved = save(shop, &worktree, slice, running.action, &running.base)?;
+        finished.work = saved.work;
         let is_submitted = |report: Report| report.status == Claim::ReadyForAcceptance;
-        if finished.work.is_some() && read_report(Task::Implement, &folder).is_ok_and(is_submitted)
+        if finished.work.is_some()
+            && saved.submodules.is_empty()
+            && read_report(Task::Implement, &folder).is_ok_and(is_submitted)
         {
             finished.outcome = Outcome::Submitted;
         }

@@ -3,7 +3,7 @@
 use super::Doing;
 use crate::agent::report::{Claim, Report};
 use crate::agent::{Dispatch, verdicts};
-use crate::model::{Failure, Fault, Focus, Outcome, Question, Scope, squash};
+use crate::model::{Failure, Fault, Finding, Focus, Outcome, Question, Scope, squash};
 use crate::process::last_lines;
 use crate::state::Diagnosis;
 use crate::tr;
@@ -33,7 +33,7 @@ impl Doing<'_> {
         }
         let report = self.judge(commit, &dispatch)?;
         self.no_design_event(&report)?;
-        let review = verdicts::weigh(&report, slice.rows(), &self.sources(), self.language());
+        let mut review = verdicts::weigh(&report, slice.rows(), &self.sources(), self.language());
         if let Some(gap) = verdicts::gap(&report, &review, slice.rows(), self.language()) {
             return Err(self.void(&gap));
         }
@@ -42,13 +42,13 @@ impl Doing<'_> {
             && review.findings.is_empty()
             && report.status == Claim::ChangesRequired
         {
-            let (files, why) = (dispatch.old_tests.join(", "), &report.summary);
-            let message = tr!(
+            let (files, why) = (dispatch.old_tests.join(", "), &self.finished.summary);
+            let problem = tr!(
                 self.language(),
-                "the review did not clear the change to {files}",
-                "评审没有认可对 {files} 的改动"
+                "the change to {files} is not cleared",
+                "对 {files} 的改动未获认可"
             );
-            return Err(Failure::new(Fault::ReviewRejected, message).with_detail(why).into());
+            review.findings.push(Finding { contract: files, problem, counterexample: why.clone() });
         }
         Ok(Outcome::Reviewed { review })
     }

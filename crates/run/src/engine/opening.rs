@@ -83,6 +83,7 @@ impl Prepared {
 pub fn take_over(shop: &Workshop, journal: &mut Journal) -> Result<()> {
     if !journal.state.name.is_empty() || shop.pool.folder().exists() {
         shop.end_processes();
+        shop.layout.unlock_refs();
         for slice in journal
             .state
             .with_closing()

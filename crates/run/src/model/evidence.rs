@@ -34,6 +34,9 @@ pub struct Evidence {
     /// The SHA-256 of its output, which is kept as `output/HASH.log`.
     pub output: String,
     pub millis: u64,
+    /// How many tests its runners reported, as far as Hayward knows their summaries.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tests: u64,
     /// A test runner reported that no test ran.
     #[serde(default, skip_serializing_if = "is_default")]
     pub no_tests: bool,

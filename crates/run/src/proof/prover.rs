@@ -4,16 +4,17 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use hayward_guard::{RunRuling, Setting};
 use hayward_store::{AtPath, action};
 
-use super::tally::Tally;
+use super::tally::{Tally, lacks_code};
 use crate::model::{Evidence, Failure, Fault, Outcome, Purpose, Question, Row, Wants};
 use crate::place::Place;
 use crate::process::{self, End, Log, Watch, last_lines};
-use crate::repo::{Commit, Kind, Lease, Worktree};
+use crate::repo::{Commit, Kind, Lease, Worktree, submodules};
 use crate::workshop::{Attempt, Workshop};
 use crate::{Language, locked, sha256, tr};
 
@@ -140,11 +141,19 @@ impl<'a> Prover<'a> {
         purpose: Purpose,
         command: &str,
     ) -> Attempt<Evidence> {
-        let is_gate = self.shop.settings.gates.iter().any(|gate| gate == command);
-        // A check that fails before the change is evidence only if nothing else made it fail.
-        let alone = purpose == Purpose::Before;
+        let (shop, is_before) = (self.shop, purpose == Purpose::Before);
+        // A check that fails without the change is evidence only if nothing else made it fail. So
+        // it runs alone, except while such checks are seen to stop at code that is not there.
+        let alone = is_before && !shop.checks_lack_code.load(Relaxed);
         let (first, had_company) = self.run_once(commit, purpose, command, alone)?;
-        if first.passed || first.timed_out || first.no_tests || alone || !(is_gate || had_company) {
+        let is_doubtful = if is_before {
+            let lacks_code = lacks_code(&shop.output(&first.output));
+            shop.checks_lack_code.store(lacks_code, Relaxed);
+            had_company && !alone && !lacks_code
+        } else {
+            had_company || shop.settings.gates.iter().any(|gate| gate == command)
+        };
+        if first.passed || first.timed_out || first.no_tests || !is_doubtful {
             return Ok(first);
         }
         self.at = None;
@@ -203,7 +212,7 @@ impl<'a> Prover<'a> {
         let shop = self.shop;
         let checkout = &shop.layout.place.project.root;
         worktree.check_out(&shop.git, &commit.id)?;
-        worktree.fill_submodules(&shop.git, checkout)?;
+        submodules::fill(&worktree.git(&shop.git), checkout)?;
         if worktree.kind == Kind::Read {
             return Ok(None);
         }
@@ -289,6 +298,7 @@ impl<'a> Prover<'a> {
             passed: end.code() == Some(0) && !tally.no_test_ran(),
             output,
             millis: began.elapsed().as_millis() as u64,
+            tests: tally.ran(),
             no_tests: tally.no_test_ran(),
             timed_out: end == End::TimedOut,
             flaky: false,

@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use super::Prover;
 use super::inspect::inspect;
 use super::overlay::{Edits, Overlays};
+use super::{Prover, Scripts};
 use crate::model::{Candidate, Evidence, Failure, Fault, OldTests, Plan, Proof, Purpose, Work};
 use crate::process::last_lines;
-use crate::repo::Commit;
+use crate::repo::{Change, Commit};
 use crate::workshop::Attempt;
-use crate::{sha256, tr};
+use crate::{locked, sha256, tr};
 
 impl Prover<'_> {
     /// `tried` is what [`Prover::try_ahead`] gave for this work, if it has been called.
@@ -30,7 +30,7 @@ impl Prover<'_> {
         }
 
         let overlays = Overlays { git: &shop.git, changes: &changes, tests: &shop.tests };
-        let old_tests = self.both(
+        let mut old_tests = self.both(
             |prover| prover.require(commit, &plan.contract, prover.gates),
             |prover| {
                 if tried.is_empty() {
@@ -41,6 +41,9 @@ impl Prover<'_> {
                 prover.old_tests_that_fail(base, commit, plan, &overlays)
             },
         )?;
+        if old_tests.is_none() && self.counts_no_more_tests_than(base) {
+            old_tests = self.old_tests_that_new_ones_hide(base, commit, plan, &overlays)?;
+        }
         let sources = changes.iter().filter(|change| !shop.tests.contains(&change.path));
         let mut sources: Vec<_> = sources.map(|change| change.path.display().to_string()).collect();
         sources.sort();
@@ -148,17 +151,44 @@ impl Prover<'_> {
                 break;
             }
         }
-        let versions = overlays
-            .changes
-            .iter()
-            .filter(|change| suspects.contains(&change.path))
-            .map(|change| &change.new);
-        let rewritten_as = sha256(format!("{:?}", versions.collect::<Vec<_>>()));
-        Ok((!suspects.is_empty()).then(|| OldTests {
-            files: listed(&suspects),
-            rewritten_as,
-            output,
-        }))
+        Ok(OldTests::of(&suspects, overlays.changes, output))
+    }
+
+    /// Whether a gate that has so far run only with the candidate's new tests ran no more tests for them.
+    fn counts_no_more_tests_than(&self, base: &Commit) -> bool {
+        let on_base = |gate: &Evidence| {
+            let key = (base.tree.clone(), gate.command.clone());
+            let known = locked(&self.shop.proved).get(&key).cloned();
+            known
+                .and_then(|known| locked(&known).as_ref().filter(|it| it.passed).map(|it| it.tests))
+        };
+        let gates = self.evidence.iter().filter(|it| it.purpose == Purpose::Gate);
+        let (before, after) = gates
+            .filter_map(|gate| Some((on_base(gate)?, gate.tests)))
+            .fold((0, 0), |sum, one| (sum.0 + one.0, sum.1 + one.1));
+        before > 0
+            && after <= before
+            && self.evidence.iter().all(|it| it.purpose != Purpose::OldTests)
+    }
+
+    /// A new test can skip the old ones, or end their runner, as it loads.
+    fn old_tests_that_new_ones_hide(
+        &mut self,
+        base: &Commit,
+        commit: &Commit,
+        plan: &Plan,
+        overlays: &Overlays,
+    ) -> Attempt<Option<OldTests>> {
+        let rewrites = self.shop.scope(&plan.rewrites);
+        let added = overlays.old_tests(&rewrites, &Scripts::default())?.added;
+        if added.is_empty() {
+            return Ok(None);
+        }
+        let mixed =
+            self.mixed(commit, &added, "old-tests", "The candidate without its new tests")?;
+        let suspects: Vec<_> = added.into_iter().map(|(path, _)| path).collect();
+        let output = self.first_failure(base, &mixed, plan)?;
+        Ok(output.and_then(|output| OldTests::of(&suspects, overlays.changes, Some(output))))
     }
 
     /// The output of a gate that fails with the old tests, or of a `holds` row that did hold on the
@@ -197,6 +227,15 @@ impl Prover<'_> {
         }
         let name = self.shop.layout.kept_ref(format_args!("{}-{name}", self.action));
         Ok(self.shop.git.derive(&from.id, edits, message, &name)?)
+    }
+}
+
+impl OldTests {
+    fn of(suspects: &[PathBuf], changes: &[Change], output: Option<String>) -> Option<Self> {
+        let theirs = changes.iter().filter(|change| suspects.contains(&change.path));
+        let versions: Vec<_> = theirs.map(|change| &change.new).collect();
+        let rewritten_as = sha256(format!("{versions:?}"));
+        (!suspects.is_empty()).then(|| Self { files: listed(suspects), rewritten_as, output })
     }
 }
 

@@ -1,4 +1,4 @@
-//! Reads test runners' summaries, since many exit 0 when no test matched.
+//! Reads what test runners print, since an exit code says neither how many tests ran nor why one failed.
 
 /// Whole phrases by which a runner says that it ran nothing.
 const NOTHING_RAN: [&str; 9] = [
@@ -12,6 +12,27 @@ const NOTHING_RAN: [&str; 9] = [
     "No test matches",
     "No test is available",
 ];
+
+/// How a compiler or interpreter begins to say that a module or name does not exist.
+const NO_SUCH_CODE: [&str; 9] = [
+    "ImportError: cannot import name",
+    "ModuleNotFoundError: ",
+    "AttributeError: module ",
+    "NameError: ",
+    "error[E0",
+    "Error: Cannot find module",
+    "Error [ERR_MODULE_NOT_FOUND]",
+    "Cannot find module",
+    "SyntaxError: The requested module",
+];
+
+/// Whether the output shows a failure that no shared port or database could have caused.
+pub fn lacks_code(output: &str) -> bool {
+    // pytest and Node put a mark before the lines that they quote.
+    let mut lines =
+        output.lines().map(|line| line.trim_start_matches("E ").trim_start_matches(['#', ' ']));
+    lines.any(|line| NO_SUCH_CODE.iter().any(|start| line.starts_with(start)))
+}
 
 #[derive(Debug, Default)]
 pub struct Tally {
@@ -28,6 +49,10 @@ pub struct Tally {
 impl Tally {
     pub fn of(command: &str) -> Self {
         Self { node_filters: filters_node_tests(command), ..Self::default() }
+    }
+
+    pub fn ran(&self) -> u64 {
+        self.ran
     }
 
     pub fn no_test_ran(&self) -> bool {

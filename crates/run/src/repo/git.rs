@@ -106,6 +106,15 @@ impl Git {
         Self { folder: folder.to_owned(), git_dir: Some(git_dir.to_owned()), ..self.clone() }
     }
 
+    /// Git in another repository, such as a submodule.
+    pub fn in_repository(&self, folder: &Path) -> Self {
+        Self { folder: folder.to_owned(), git_dir: None, ..self.clone() }
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     /// Git as the user would run it, with their hooks.
     pub fn as_user(&self) -> Command {
         let mut command = Command::new(&self.program);
@@ -199,6 +208,12 @@ impl Git {
 
     pub fn set_ref(&self, name: &str, id: &str) -> Result<()> {
         self.bytes(&["update-ref", "--no-deref", name, id]).map(drop)
+    }
+
+    /// Stores the bytes as a blob, and keeps it by the ref `name`.
+    pub fn keep_blob(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        let id = self.output(&["hash-object", "-w", "--stdin"], bytes, 0)?.stdout;
+        self.set_ref(name, String::from_utf8_lossy(&id).trim())
     }
 
     pub fn commit_tree(&self, tree: &str, parents: &[&str], message: &str) -> Result<Commit> {

@@ -3,6 +3,7 @@
 mod git;
 mod pool;
 mod saving;
+pub mod submodules;
 mod worktree;
 
 pub use git::{Change, Commit, Content, Entry, Git};

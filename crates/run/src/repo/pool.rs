@@ -67,6 +67,10 @@ impl Pool {
     pub fn remove_all(&self, git: &Git) -> Result<()> {
         locked(&self.slots).clear();
         let listed = self.listed(git)?;
+        // Each waits mostly for the disk. What fails here fails again below, which reports it.
+        std::thread::scope(|scope| {
+            listed.iter().for_each(|worktree| drop(scope.spawn(|| remove_folder(worktree))));
+        });
         remove_folder(&self.folder)?;
         for worktree in &listed {
             git.bytes(&[

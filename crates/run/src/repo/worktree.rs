@@ -155,36 +155,4 @@ impl Worktree {
         self.forget_set_up();
         Ok(())
     }
-
-    /// Checks out the submodules that the user has, cloning from their copies: no network is needed.
-    pub fn fill_submodules(&self, repo: &Git, checkout: &Path) -> Result<()> {
-        if !self.root.join(".gitmodules").exists() {
-            return Ok(());
-        }
-        let git = self.git(repo);
-        let listed = git.output(
-            &["config", "-z", "-f", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$"],
-            b"",
-            1,
-        )?;
-        for entry in String::from_utf8_lossy(&listed.stdout).split('\0') {
-            let Some((key, path)) = entry.split_once('\n') else { continue };
-            if checkout.join(path).join(".git").exists() && self.root.join(path).is_dir() {
-                let name = key.trim_end_matches(".path");
-                let (url, active) = (
-                    format!("{name}.url={}", checkout.join(path).display()),
-                    format!("{name}.active=true"),
-                );
-                let config = ["-c", "protocol.file.allow=always", "-c", &url, "-c", &active];
-                git.bytes(
-                    &[
-                        &config[..],
-                        &["submodule", "update", "-q", "--force", "--checkout", "--", path],
-                    ]
-                    .concat(),
-                )?;
-            }
-        }
-        Ok(())
-    }
 }

@@ -144,7 +144,6 @@ impl Slice {
         self.candidate = None;
         self.evidence.clear();
         self.tried_ahead.clear();
-        self.tried_ahead.clear();
     }
 
     pub fn next_task(&self) -> Option<Task> {

@@ -1,16 +1,17 @@
 //! What all actions of one `hayward run` share: git, the worktrees, and what has been run already.
 
+mod command;
+
 use std::collections::{BTreeMap, HashMap};
-use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use hayward_store::mask::Masker;
 use hayward_store::{AtPath, Error, Result, files};
 
+use self::command::Detours;
 use crate::config::AgentConfig;
 use crate::model::{Evidence, Failure, Outcome, Scope, Settings};
 use crate::place::Layout;
@@ -65,6 +66,8 @@ pub struct Workshop<'a> {
     /// By tree and command.
     pub proved: Mutex<HashMap<(String, String), Known>>,
     pub turns: Turns,
+    /// Whether the last check that ran without its change failed for lack of that code.
+    pub checks_lack_code: AtomicBool,
     pub patience_ms: u64,
     /// Whether the parts of one proof run side by side. Each then has a worktree to check out and
     /// build, which only pays in a project where that is quick.
@@ -72,6 +75,7 @@ pub struct Workshop<'a> {
     pub stop: &'a AtomicBool,
     /// The files that `copy` names, from the repository's top.
     pub copies: Vec<PathBuf>,
+    detours: Detours,
     trees: Mutex<HashMap<String, String>>,
     lockfiles: OnceLock<Vec<PathBuf>>,
 }
@@ -121,8 +125,10 @@ impl<'a> Workshop<'a> {
             unmasked: HashMap::new(),
             proved: Mutex::default(),
             turns: Turns::default(),
+            checks_lack_code: AtomicBool::new(false),
             patience_ms: 10_000,
             spreads_proofs: false,
+            detours: Detours::find(place),
             trees: Mutex::default(),
             lockfiles: OnceLock::new(),
             git,
@@ -195,57 +201,6 @@ impl<'a> Workshop<'a> {
             !worktree.kept.iter().any(|kept| path.starts_with(worktree.root.join(kept)))
         });
         Ok(paths.iter().filter_map(|path| fs::read(path).ok()).map(sha256).collect())
-    }
-
-    /// A program set to run in a worktree, behind `wrap`, with the caller's environment.
-    pub fn command(
-        &self,
-        worktree: &Worktree,
-        wrap: &[String],
-        action: u32,
-        argv: Vec<OsString>,
-    ) -> Command {
-        let (place, folder) = (&self.layout.place, self.action_folder(action));
-        let git_dir = place.project.git_common_dir.clone().unwrap_or_default();
-        let paths = [
-            ("{worktree}", &worktree.root),
-            ("{tmp}", &worktree.tmp),
-            ("{action}", &folder),
-            ("{git}", &git_dir),
-        ];
-        let fill = |word: &String| {
-            paths.iter().fold(word.clone(), |word, (name, path)| {
-                word.replace(name, &path.to_string_lossy())
-            })
-        };
-        let mut words = wrap.iter().map(|word| OsString::from(fill(word))).chain(argv);
-        let program = words.next().unwrap_or_default();
-        let found = program.to_str().and_then(|name| place.env.which(name, &place.folder));
-        let mut command = Command::new(found.map_or(program, Into::into));
-        command
-            .args(words)
-            .current_dir(&worktree.folder)
-            .stdin(Stdio::null())
-            .env_clear()
-            .envs(place.env.iter());
-        command
-            .env("PWD", &worktree.folder)
-            .env("TMPDIR", &worktree.tmp)
-            .env("HAYWARD_SLOT", worktree.slot.to_string());
-        if place.env.os("CARGO_TARGET_DIR").or(place.env.os("CARGO_BUILD_TARGET_DIR")).is_some()
-            || self.cargo_shares_target()
-        {
-            // Worktrees that shared one would run each other's stale builds.
-            command.env("CARGO_TARGET_DIR", worktree.folder.join("target"));
-        }
-        command
-    }
-
-    fn cargo_shares_target(&self) -> bool {
-        let env = &self.layout.place.env;
-        let home = env.path("CARGO_HOME").or_else(|| Some(env.path("HOME")?.join(".cargo")));
-        home.and_then(|home| files::read_text(&home.join("config.toml")).ok())
-            .is_some_and(|text| text.contains("target-dir"))
     }
 
     /// The mark on the processes that work in a worktree.
