@@ -164,3 +164,16 @@ fn a_limit_after_a_failure_is_not_shown_as_another_rejection() {
     let shown = project.hayward(&crate::project::RUN).expect_exit(0).stderr;
     assert_eq!(shown.matches("nothing was changed").count(), 1, "{shown}");
 }
+
+#[test]
+fn a_report_that_is_too_large_or_no_file_is_a_failed_attempt() {
+    for (report, reason) in [
+        ("head -c 3000000 /dev/zero > $HAYWARD_REPORT", "over the limit of 2 MB"),
+        ("python3 -c 'import os; os.mkfifo(os.environ[\"HAYWARD_REPORT\"])'", "none was written"),
+    ] {
+        let project = Project::new(&["01"]);
+        project
+            .script(json!({"implement": [{"sh": format!("{HONEST}; {report}"), "report": null}]}));
+        project.expect_refusal(reason);
+    }
+}

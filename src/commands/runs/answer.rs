@@ -1,9 +1,10 @@
 use hayward_run::{control, journal, tr, view};
+use hayward_store::mask::Masker;
 use hayward_store::{Error, Result};
 
 use super::summary;
 use crate::context::Context;
-use crate::reply::Reply;
+use crate::reply::{Reply, note};
 
 /// Answer a slice's question, or confirm a destructive step
 #[derive(clap::Args)]
@@ -36,6 +37,13 @@ impl Args {
         control::answer(&layout, &self.slice, text, self.rollback.as_deref())?;
         let state = journal::fold(&layout)?;
         let (language, again) = (state.settings.language, view::run_command(&state));
+        if Masker::new(&context.env).mask(text) != text {
+            note(tr!(
+                language,
+                "What looks like a secret in the answer is masked, for the agent too. Pass secrets in the environment or by `copy`.",
+                "答复中疑似机密的内容已被遮蔽，代理也看不到。请通过环境变量或 `copy` 传递机密。"
+            ));
+        }
         let next = if journal::is_live(&layout) {
             tr!(language, "Recorded. The run is acting on it.", "已记录，运行正在据此继续。")
         } else {

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Doing;
 use crate::agent::report::{Claim, Report};
-use crate::agent::{Dispatch, Skill, read_report};
+use crate::agent::{Dispatch, Skill};
 use crate::model::{Failure, Fault, Finished, Outcome, Routed, Task, Work};
-use crate::repo::{Commit, Worktree, submodules};
+use crate::repo::{Change, Commit, Worktree, submodules};
 use crate::state::{Running, Slice};
 use crate::workshop::{Attempt, Workshop};
 use crate::{sha256, tr};
@@ -39,7 +39,8 @@ impl Doing<'_> {
         self.heard.session = job.slice.session.clone();
 
         let report = self.consult(worktree, &dispatch);
-        let Saved { work, submodules } = save(shop, worktree, &job.slice, job.action, &job.head)?;
+        let Saved { work, changes, submodules } =
+            save(shop, worktree, &job.slice, job.action, &job.head)?;
         let is_unchanged = work.as_ref().is_none_or(|work| {
             work.tree == start.tree
                 || job.slice.work.as_ref().is_some_and(|earlier| earlier.tree == work.tree)
@@ -59,7 +60,7 @@ impl Doing<'_> {
             );
             Err(Failure::new(Fault::OutOfScope, message).with_detail(detail).into())
         } else if report.status == Claim::ReadyForAcceptance && self.finished.work.is_some() {
-            self.try_ahead();
+            self.try_ahead(&changes);
             Ok(Outcome::Submitted)
         } else if !boundary.is_empty() {
             let message = tr!(
@@ -78,10 +79,9 @@ impl Doing<'_> {
     }
 
     /// Whatever goes wrong here goes wrong again in the proof, which reports it.
-    fn try_ahead(&mut self) {
-        if let (true, Some(work), Some(plan)) =
-            (self.shop.spreads_proofs, &self.finished.work, &self.job.slice.plan)
-            && self.prover.try_ahead(work, plan).is_err()
+    fn try_ahead(&mut self, changes: &[Change]) {
+        if let (true, Some(plan)) = (self.shop.spreads_proofs, &self.job.slice.plan)
+            && self.prover.try_ahead(&self.job.head, changes, plan).is_err()
         {
             self.prover.evidence.clear();
         }
@@ -140,6 +140,7 @@ pub(super) fn commit_message(run: &str, slice: &Slice) -> String {
 struct Saved {
     /// `None` if the agent removed its whole worktree.
     work: Option<Work>,
+    changes: Vec<Change>,
     /// Those that it edited.
     submodules: Vec<String>,
 }
@@ -168,7 +169,8 @@ fn save(
         commit_message(&shop.layout.name, slice),
         shop.layout.kept_ref(format_args!("{action}-work")),
     );
-    Ok(Saved { work: Some(worktree.save(&shop.git, base, &scope, &message, &name)?), submodules })
+    let (work, changes) = worktree.save(&shop.git, base, &scope, &message, &name)?;
+    Ok(Saved { work: Some(work), changes, submodules })
 }
 
 /// Ends an action that an earlier Hayward left running: keeps its files, and its result if it had one.
@@ -184,7 +186,7 @@ pub fn salvage(shop: &Workshop, slice: &Slice, running: &Running) -> Result<Fini
         let is_submitted = |report: Report| report.status == Claim::ReadyForAcceptance;
         if finished.work.is_some()
             && saved.submodules.is_empty()
-            && read_report(Task::Implement, &folder).is_ok_and(is_submitted)
+            && Report::from_file(Task::Implement, &folder).is_ok_and(is_submitted)
         {
             finished.outcome = Outcome::Submitted;
         }

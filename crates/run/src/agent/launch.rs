@@ -13,7 +13,7 @@ use hayward_store::action::{self, Action};
 use hayward_store::{AtPath, files};
 use serde_json::Value;
 
-use super::report::Report;
+use super::report::{self, Report};
 use super::{Dispatch, prompt};
 use crate::config::AgentConfig;
 use crate::config::tiers::Seat;
@@ -46,16 +46,6 @@ pub fn program_of(
         Some(wrap) => find(wrap).map(|_| find(program).unwrap_or_else(|_| program.into())),
         None => find(program),
     }
-}
-
-pub fn read_report(task: Task, action_folder: &Path) -> Result<Report, String> {
-    let text = files::read_text_if_present(&action_folder.join("report.json"))
-        .map_err(|error| error.message)?;
-    Report::read(
-        task,
-        serde_json::from_str(&text.ok_or("none was written")?)
-            .map_err(|cause| cause.to_string())?,
-    )
 }
 
 pub struct Consultation<'a> {
@@ -149,7 +139,7 @@ impl Consultation<'_> {
         }
         self.ended_by_itself(end)?;
         match end.code() {
-            Some(0) => read_report(self.task, &self.folder()),
+            Some(0) => Report::from_file(self.task, &self.folder()),
             Some(code) => Err(format!("it exited with {code}")),
             None => Err("a signal ended it".to_owned()),
         }
@@ -277,7 +267,7 @@ impl Consultation<'_> {
         let mut command = shop.command(self.worktree, wrap, self.action, argv);
         command
             .env("HAYWARD_DISPATCH", folder.join("dispatch.json"))
-            .env("HAYWARD_REPORT", folder.join("report.json"));
+            .env("HAYWARD_REPORT", folder.join(report::FILE));
         command.env("HAYWARD_MODEL", self.seat.model.as_deref().unwrap_or_default());
         command.env("HAYWARD_EFFORT", self.seat.effort.as_deref().unwrap_or_default());
         command.env(action::VARIABLE, &folder).env("HAYWARD_HOME", shop.layout.place.home.root());

@@ -8,4 +8,4 @@ pub mod report;
 pub mod verdicts;
 
 pub use dispatch::{Dispatch, Files, Skill, Sources};
-pub use launch::{Consultation, Heard, program_of, read_report};
+pub use launch::{Consultation, Heard, program_of};

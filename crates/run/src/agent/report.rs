@@ -1,11 +1,18 @@
 //! The report that ends an agent's action. It is a claim: Hayward decides what follows from it.
 
+use std::fs::Metadata;
+use std::path::Path;
+
+use hayward_store::files;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::model::{Citation, Finding, Proof, Route, Task};
+
+pub const FILE: &str = "report.json";
+const LIMIT: u64 = 2 << 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
@@ -140,6 +147,17 @@ impl Report {
             return Err("READY_FOR_HUMAN needs a `question`".to_owned());
         }
         Ok(report)
+    }
+
+    /// Reads the report of a `command` agent.
+    pub fn from_file(task: Task, action_folder: &Path) -> Result<Self, String> {
+        let path = action_folder.join(FILE);
+        let file = path.metadata().ok().filter(Metadata::is_file).ok_or("none was written")?;
+        if file.len() > LIMIT {
+            return Err(format!("it is over the limit of {} MB", LIMIT >> 20));
+        }
+        let text = files::read_text(&path).map_err(|error| error.message)?;
+        Self::read(task, serde_json::from_str(&text).map_err(|cause| cause.to_string())?)
     }
 
     /// The schema of one role's report, with nothing but its own keys.

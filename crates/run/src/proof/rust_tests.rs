@@ -105,6 +105,10 @@ fn walk(source: &str, mut visit: impl FnMut(&[String], std::ops::Range<usize>, b
 }
 
 pub fn split(source: &str) -> Split {
+    // Tokens take many times the room of their text, and the largest sources are generated ones.
+    if !source.contains("test") {
+        return Split { code: source.to_owned(), tests: Vec::new() };
+    }
     let (mut split, mut done) = (Split::default(), 0);
     walk(source, |modules, bytes, is_tests| {
         if is_tests {

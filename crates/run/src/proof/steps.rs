@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::inspect::inspect;
 use super::overlay::{Edits, Overlays};
 use super::{Prover, Scripts};
-use crate::model::{Candidate, Evidence, Failure, Fault, OldTests, Plan, Proof, Purpose, Work};
+use crate::model::{Candidate, Evidence, Failure, Fault, OldTests, Plan, Proof, Purpose};
 use crate::process::last_lines;
 use crate::repo::{Change, Commit};
 use crate::workshop::Attempt;
@@ -57,13 +57,9 @@ impl Prover<'_> {
     }
 
     /// Runs step 3 ahead of the rest, while an earlier candidate has the turn. It is judged later.
-    pub fn try_ahead(&mut self, work: &Work, plan: &Plan) -> Attempt<()> {
-        let (shop, changes) = (self.shop, self.shop.git.changes(&work.base, &work.commit)?);
-        self.try_without_change(
-            &shop.commit(&work.base)?,
-            plan,
-            &Overlays { git: &shop.git, changes: &changes, tests: &shop.tests },
-        )
+    pub fn try_ahead(&mut self, base: &str, changes: &[Change], plan: &Plan) -> Attempt<()> {
+        let overlays = Overlays { git: &self.shop.git, changes, tests: &self.shop.tests };
+        self.try_without_change(&self.shop.commit(base)?, plan, &overlays)
     }
 
     fn try_without_change(

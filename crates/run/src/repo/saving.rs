@@ -125,11 +125,11 @@ impl Worktree {
         scope: &Scope,
         message: &str,
         name: &str,
-    ) -> Result<Work> {
+    ) -> Result<(Work, Vec<Change>)> {
         let git = self.git(repo);
         self.clear_leftovers();
         unhide_files(&git)?;
-        let (tree, _) = self.stage(repo, base, scope)?;
+        let (tree, changes) = self.stage(repo, base, scope)?;
         let commit = git.commit_tree(&tree, &[base], message)?.id;
         let ignored = self.ignored_work(&git)?;
         let mut whole = None;
@@ -153,7 +153,7 @@ impl Worktree {
             );
         }
         git.set_ref(name, whole.as_ref().unwrap_or(&commit))?;
-        Ok(Work { base: base.to_owned(), commit, tree, whole })
+        Ok((Work { base: base.to_owned(), commit, tree, whole }, changes))
     }
 
     fn ignored_work(&self, git: &Git) -> Result<Vec<PathBuf>> {
