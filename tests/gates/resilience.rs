@@ -130,4 +130,8 @@ fn an_unreadable_event_is_stopped_only_if_it_looks_destructive() {
         }
         assert!(answer(br#"{"tool_input":{"command":"rm -rf notes"#).is_some(), "{host}");
     }
+    let agent = Agent::new(&sandbox, "claude");
+    let large = agent.tool_event("mcp__a__b", serde_json::json!({"text": "x".repeat(5 << 20)}));
+    let output = agent.send(&large);
+    assert!(refusal(&output).is_none() && output.stdout.contains("limit of 4 MB"), "{output:?}");
 }

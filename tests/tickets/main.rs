@@ -5,6 +5,7 @@ mod finding;
 mod finishing;
 mod formats;
 mod label;
+mod limits;
 mod mangled;
 mod spellings;
 

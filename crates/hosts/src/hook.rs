@@ -17,6 +17,9 @@ pub(crate) use quirks::lines_since;
 /// The `additionalContextLimit`, in tokens, under which Codex passes a whole refusal on.
 pub const CODEX_CONTEXT_LIMIT: u32 = 20_000;
 
+/// All of it is parsed, which can take fifty times as much memory.
+const MCP_INPUT_LIMIT: u64 = 4 << 20;
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Event {
     pub host: Host,
@@ -153,7 +156,7 @@ impl Event {
             return Err(Error::too_large("the event".as_ref(), files::TEXT_LIMIT));
         }
         let payload = &*wire::without_lone_surrogates(payload.trim_start_matches('\u{feff}'));
-        match host {
+        let event = match host {
             Host::Claude => claude::hook::decode(payload),
             Host::Codex => codex::hook::decode(payload),
             Host::Gemini => gemini::hook::decode(payload),
@@ -161,7 +164,15 @@ impl Event {
         }
         .map_err(|cause| {
             Error::new("BAD_EVENT", format!("cannot read the event from {}: {cause}", host.title()))
-        })
+        })?;
+        match &event.kind {
+            Kind::BeforeTool(Call { action: Action::Mcp { .. }, input, tool, .. })
+                if input.len() as u64 > MCP_INPUT_LIMIT =>
+            {
+                Err(Error::too_large(format!("the input of {tool}").as_ref(), MCP_INPUT_LIMIT))
+            }
+            _ => Ok(event),
+        }
     }
 
     /// Stands in for an event that could not be read, so that it can still be answered.

@@ -13,6 +13,9 @@ use crate::{Format, State, TicketSet};
 const PLACES: &str = "issues tickets tasks.md prd.json ralph/prd.json scripts/ralph/prd.json \
     issues.json issues.jsonl .beads/issues.jsonl tasks backlog/tasks .backlog/tasks";
 
+/// Bounds the values in JSON, each of which takes far more memory than its text.
+const MOST_COMMAS: usize = 3_000_000;
+
 /// Reads a file of tickets, a folder that holds or leads to some, or `github:[OWNER/REPO]`.
 pub fn read(path: &Path, cwd: &Path, env: &Env) -> Result<TicketSet> {
     let full: PathBuf = cwd.join(path).components().collect();
@@ -204,6 +207,10 @@ fn from_text(text: &str, path: Option<&Path>) -> Result<TicketSet> {
     let Some(first) = text.lines().map(str::trim).find(|line| !line.is_empty()) else {
         return Err(no_tickets(shown));
     };
+    if text.bytes().filter(|byte| *byte == b',').count() > MOST_COMMAS {
+        let message = format!("{} is over the limit of {MOST_COMMAS} commas", shown.display());
+        return Err(Error::new("TOO_LARGE", message).hint("export fewer tickets, or fewer fields"));
+    }
     let is_record =
         |line: &str| serde_json::from_str::<Value>(line).is_ok_and(|record| is_bead(&record));
     if text.lines().filter(|line| line.starts_with('{')).take(3).any(is_record) {

@@ -11,7 +11,7 @@ pub use reference::{means_nothing, number};
 pub use resolve::Blocker;
 use resolve::Index;
 
-use crate::markdown::Document;
+use crate::markdown::{self, Document};
 use crate::{Format, Problem, Spec, State, Ticket, TicketSet};
 
 /// One line of a blockers field, as it was typed.
@@ -52,8 +52,10 @@ pub struct Draft {
 impl Draft {
     /// Takes all that Markdown gives in every format.
     pub fn from_document(mut document: Document, text: &str) -> Self {
+        let is_read = text.len() <= markdown::SIZE_LIMIT;
         let ticket = Ticket {
-            text: text.to_owned(),
+            text: if is_read { text.to_owned() } else { String::new() },
+            unresolved_blockers: Vec::from_iter((!is_read).then(|| "its unread text".into())),
             fingerprint: document.fingerprint(),
             criteria: document.take_criteria(),
             route: document.route,

@@ -3,14 +3,17 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use hayward_store::Result;
+use hayward_store::{Error, Result};
 
 use crate::State;
 use crate::blockers::{Declared, Draft, Unlinked, number};
 use crate::edit::Edit;
 use crate::markdown::fields::fields;
 use crate::markdown::lines::{Kind, Line, lines, list_item};
-use crate::markdown::{Document, span};
+use crate::markdown::{Document, SIZE_LIMIT, span};
+
+/// Each task names all of the phase before, so the cost grows with the square of this.
+const MOST_TASKS: usize = 2_000;
 
 #[derive(Default)]
 struct Phase<'a> {
@@ -30,8 +33,9 @@ struct Task<'a> {
     details: Vec<&'a str>,
 }
 
+/// A text that is too long to tell counts, so that reading it names the cause.
 pub fn has_tasks(text: &str) -> bool {
-    !phases(text).is_empty()
+    text.len() > SIZE_LIMIT || !phases(text).is_empty()
 }
 
 fn task(line: &str) -> Option<Task<'_>> {
@@ -123,9 +127,18 @@ fn phases(text: &str) -> Vec<Phase<'_>> {
 }
 
 pub fn read(text: &str, path: Option<&Path>) -> Result<Unlinked> {
+    let shown = path.unwrap_or(Path::new("the input"));
+    if text.len() > SIZE_LIMIT {
+        return Err(Error::too_large(shown, SIZE_LIMIT as u64));
+    }
+    let phases = phases(text);
+    if phases.iter().map(|phase| phase.tasks.len()).sum::<usize>() > MOST_TASKS {
+        let message = format!("{} is over the limit of {MOST_TASKS} tasks", shown.display());
+        return Err(Error::new("TOO_LARGE", message).hint("split it into several features"));
+    }
     let (mut drafts, mut phase_before) = (Vec::new(), Vec::new());
     let mut earlier_stories = HashSet::new();
-    for (phase, place) in phases(text).iter().zip(1..) {
+    for (phase, place) in phases.iter().zip(1..) {
         let tags: HashSet<_> =
             phase.tasks.iter().filter_map(|task| split_tags(&task.text).0).collect();
         let only_tag = tags.iter().next().copied().filter(|_| tags.len() == 1);

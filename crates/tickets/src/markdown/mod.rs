@@ -15,6 +15,9 @@ use fields::Key;
 use crate::blockers::Declared;
 use crate::{Criterion, status};
 
+/// For one ticket or list of tasks. Reading can take fifty times as much memory.
+pub const SIZE_LIMIT: usize = 2 << 20;
+
 #[derive(Default)]
 pub struct Document<'a> {
     pub front: Vec<front::Entry<'a>>,
@@ -42,7 +45,11 @@ pub fn span(text: &str, part: &str) -> Range<usize> {
 
 impl<'a> Document<'a> {
     pub fn parse(text: &'a str) -> Self {
-        reader::read(text)
+        if text.len() <= SIZE_LIMIT {
+            return reader::read(text);
+        }
+        let problems = vec![format!("is over the limit of {} MB", SIZE_LIMIT >> 20)];
+        Self { problems, requirements: text.into(), ..Self::default() }
     }
 
     /// The status word, cut from the text. A known word outranks a stray `Status: 404`.
