@@ -5,6 +5,7 @@ mod commands;
 mod context;
 mod hook;
 mod reply;
+mod wording;
 
 use std::process::ExitCode;
 

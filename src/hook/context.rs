@@ -119,9 +119,8 @@ impl Hook {
         match &call.action {
             Effect::Shell { line, .. } => described.line = Some(line.clone()),
             Effect::Mcp { name } => described.name = Some(name.clone()),
-            Effect::Edit(changes) => {
-                let paths = changes.iter().map(|change| change.path.to_string_lossy());
-                described.paths = paths.map(Into::into).collect();
+            Effect::Edit(paths) => {
+                described.paths = paths.iter().map(|path| path.to_string_lossy().into()).collect();
             }
             _ => {}
         }

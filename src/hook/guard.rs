@@ -112,8 +112,8 @@ fn setting(hook: &Hook) -> Setting<'_> {
 fn judge(hook: &Hook, call: &Call) -> Judgement {
     match (&call.action, hook.line()) {
         (_, Some(line)) => hayward_guard::judge(line, &setting(hook)),
-        (Action::Edit(changes), _) => {
-            let paths: Vec<_> = changes.iter().map(|change| hook.cwd.join(&change.path)).collect();
+        (Action::Edit(files), _) => {
+            let paths: Vec<_> = files.iter().map(|file| hook.cwd.join(file)).collect();
             let mut judgement = hayward_guard::judge_edit(&paths, &setting(hook));
             // Any of a host's settings files can switch off a hook that another one holds.
             let is_settings =
@@ -138,9 +138,8 @@ fn judge(hook: &Hook, call: &Call) -> Judgement {
 fn label(call: &Call) -> Option<Cow<'_, str>> {
     Some(match &call.action {
         Action::Shell { line, .. } => line.into(),
-        Action::Edit(changes) => {
-            let paths: Vec<_> =
-                changes.iter().map(|change| change.path.to_string_lossy()).collect();
+        Action::Edit(files) => {
+            let paths: Vec<_> = files.iter().map(|file| file.to_string_lossy()).collect();
             format!("{} {}", call.tool, paths.join(" ")).into()
         }
         Action::Mcp { name } => format!("{name} {}", call.input).into(),

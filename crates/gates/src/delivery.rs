@@ -29,10 +29,7 @@ pub fn needs(matches: &[Match], library: &Library) -> Vec<Need> {
     let mut needs: Vec<Need> = Vec::new();
     for (found, name) in matches.iter().filter_map(|found| Some((found, found.skill.as_ref()?))) {
         let rule = &found.rule;
-        let looked_up = match library.find(name) {
-            Ok(Found::Missing) if !found.sleeps => library.find_afresh(name),
-            looked_up => looked_up,
-        };
+        let looked_up = if found.sleeps { library.find(name) } else { find_surely(name, library) };
         let or_drop = format!("or turn the rule off with `hayward skill-gates disable {rule}`");
         let skill = match looked_up {
             Ok(Found::Skill(skill)) => Ok(skill),
@@ -53,6 +50,25 @@ pub fn needs(matches: &[Match], library: &Library) -> Vec<Need> {
         }
     }
     needs
+}
+
+/// A warning for the user, if a rule's skill cannot be had.
+pub fn absence(name: &str, found: hayward_store::Result<Found>) -> Option<String> {
+    let fault = match found {
+        Ok(Found::Skill(_)) => return None,
+        Ok(Found::Missing) => "is not installed".to_owned(),
+        Ok(Found::Disabled) => "is disabled".to_owned(),
+        Err(error) => format!("cannot be read ({error})"),
+    };
+    Some(format!("the skill {name} {fault}, so calls that need it are refused"))
+}
+
+/// Looks through every skill's file before it says that one is missing.
+pub fn find_surely(name: &str, library: &Library) -> hayward_store::Result<Found> {
+    match library.find(name) {
+        Ok(Found::Missing) => library.find_afresh(name),
+        found => found,
+    }
 }
 
 /// Completes "the skill ...".

@@ -79,7 +79,8 @@ pub enum Action {
         line: String,
         workdir: Option<PathBuf>,
     },
-    Edit(Vec<Change>),
+    /// The files that it writes, edits or removes. They may be relative to the event's `cwd`.
+    Edit(Vec<PathBuf>),
     /// `lines` is how many are read from the top of the file; `None` is all.
     Read {
         path: PathBuf,
@@ -94,21 +95,6 @@ pub enum Action {
         name: String,
     },
     Other,
-}
-
-/// A file that a call changes. The path may be relative to the event's `cwd`.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Change {
-    pub path: PathBuf,
-    pub kind: ChangeKind,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum ChangeKind {
-    /// Makes the file or replaces all of it.
-    Write,
-    Edit,
-    Delete,
 }
 
 /// There is no `Allow`: it would skip the host's own permission check.

@@ -1,20 +1,16 @@
-//! Finds the tickets that a path means, and tells their format from their content.
+//! Finds the tickets that a path means.
 
 use std::path::{Path, PathBuf};
 
 use hayward_store::{AtPath, Env, Error, Result, files};
-use serde_json::Value;
 
-use crate::blockers::Unlinked;
-use crate::formats::{backlog, beads, entries, github, ralph, spec_kit, stem, tracker};
+use crate::detect::from_text;
+use crate::formats::{backlog, entries, github, spec_kit, stem, tracker};
 use crate::{Format, State, TicketSet};
 
 /// Where a feature or a repository keeps its tickets.
 const PLACES: &str = "issues tickets tasks.md prd.json ralph/prd.json scripts/ralph/prd.json \
     issues.json issues.jsonl .beads/issues.jsonl tasks backlog/tasks .backlog/tasks";
-
-/// Bounds the values in JSON, each of which takes far more memory than its text.
-const MOST_COMMAS: usize = 3_000_000;
 
 /// Reads a file of tickets, a folder that holds or leads to some, or `github:[OWNER/REPO]`.
 pub fn read(path: &Path, cwd: &Path, env: &Env) -> Result<TicketSet> {
@@ -60,7 +56,7 @@ pub fn read_text(text: &str) -> Result<TicketSet> {
     from_text(text, None)
 }
 
-fn no_tickets(path: &Path) -> Error {
+pub fn no_tickets(path: &Path) -> Error {
     Error::new("NO_TICKETS", format!("no tickets in {}", path.display())).hint(
         "write one as .scratch/FEATURE/issues/01-title.md with `Status: ready-for-agent`; \
          `hayward tickets --help` lists the other formats",
@@ -133,7 +129,7 @@ fn sources_at(folder: &Path) -> Vec<PathBuf> {
 }
 
 /// The nearest name in the path that is not a format's own.
-fn name_of(folder: &Path) -> String {
+pub fn name_of(folder: &Path) -> String {
     let generic = [
         "issues", "tickets", "tasks", "backlog", ".backlog", ".beads", "ralph", "scripts",
         ".scratch", "..", "/",
@@ -197,72 +193,4 @@ fn only(mut set: TicketSet, path: &Path) -> TicketSet {
         ticket.after.clear();
     }
     TicketSet { tickets: kept, ..set }
-}
-
-fn from_text(text: &str, path: Option<&Path>) -> Result<TicketSet> {
-    let name = name_of(path.and_then(Path::parent).unwrap_or(Path::new("")));
-    let shown = path.unwrap_or(Path::new("the input"));
-    let bad = |cause: String| Error::new("BAD_TICKETS", format!("{} {cause}", shown.display()));
-    let text = text.trim_start_matches('\u{feff}');
-    let Some(first) = text.lines().map(str::trim).find(|line| !line.is_empty()) else {
-        return Err(no_tickets(shown));
-    };
-    if text.bytes().filter(|byte| *byte == b',').count() > MOST_COMMAS {
-        let message = format!("{} is over the limit of {MOST_COMMAS} commas", shown.display());
-        return Err(Error::new("TOO_LARGE", message).hint("export fewer tickets, or fewer fields"));
-    }
-    let is_record =
-        |line: &str| serde_json::from_str::<Value>(line).is_ok_and(|record| is_bead(&record));
-    if text.lines().filter(|line| line.starts_with('{')).take(3).any(is_record) {
-        return Ok(beads::read_lines(text, path)?.link(name, Format::Beads));
-    }
-    if !first.starts_with(['{', '[']) {
-        if spec_kit::has_tasks(text) {
-            return Ok(spec_kit::read(text, path)?.link(name, Format::SpecKit));
-        }
-        if text.trim() == first && first.ends_with(".jsonl") {
-            return Err(bad(format!(
-                "holds only a path, {first}: it was committed as a symbolic link"
-            ))
-            .hint("pass the file that it points to"));
-        }
-        let mut draft = tracker::parse(text, "01");
-        if draft.ticket.status.is_empty()
-            || path.is_some_and(|path| path.extension().is_some_and(|end| end != "txt"))
-        {
-            let opening = &first[..first.floor_char_boundary(40)];
-            return Err(bad(format!(
-                "is not in a known ticket format: it starts with {opening:?}"
-            ))
-            .hint("`hayward tickets --help` lists the formats"));
-        }
-        draft.ticket.path = path.map(Path::to_owned);
-        return Ok(
-            Unlinked { drafts: vec![draft], ..Unlinked::default() }.link(name, Format::Markdown)
-        );
-    }
-    let values: Vec<Value> = serde_json::Deserializer::from_str(text)
-        .into_iter()
-        .collect::<Result<_, _>>()
-        .map_err(|cause| bad(format!("is not valid JSON: {cause}")))?;
-    if let Some(prd) = values.iter().find(|value| value.get("userStories").is_some()) {
-        return Ok(ralph::read(prd, path).link(ralph::name(prd).unwrap_or(name), Format::Ralph));
-    }
-    let records: Vec<_> = values
-        .iter()
-        .flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice))
-        .collect();
-    if records.is_empty() || records.iter().any(|record| record.get("number").is_some()) {
-        let name = path.map(stem).filter(|stem| stem != "issues").unwrap_or(name);
-        return Ok(github::read(&records, path).link(name, Format::Github));
-    }
-    if records.iter().all(|record| is_bead(record)) {
-        return Ok(beads::read(&records, path).link(name, Format::Beads));
-    }
-    Err(bad("holds no GitHub issues with a `number`, beads with an `id` and a `status`, or `userStories`".to_owned())
-        .hint("for GitHub, use `gh issue list --state all --json number,title,body,state,labels,url`"))
-}
-
-fn is_bead(record: &Value) -> bool {
-    record.get("id").is_some() && record.get("status").is_some() && record.get("number").is_none()
 }

@@ -1,6 +1,7 @@
 //! Reads tickets, in any of six formats, into one shape. It knows nothing of runs.
 
 mod blockers;
+mod detect;
 mod edit;
 mod find;
 mod formats;

@@ -12,6 +12,7 @@ use super::set::warn_of_absent_skills;
 use super::view::{self, RowView};
 use crate::context::Context;
 use crate::reply::{Brake, Reply, note};
+use crate::wording::count;
 
 /// Write this project's rules to a file that a team can share
 #[derive(clap::Args)]
@@ -58,7 +59,7 @@ impl Export {
             None => {}
         }
         files::write_durably(&path, &text)?;
-        note(format_args!("Wrote {} to {}", counted(rules.len()), path.display()));
+        note(format_args!("Wrote {} to {}", count(rules.len(), "rule"), path.display()));
         // So that `export > FILE` and `export | ...` do what they look like.
         let is_piped = is_bare && !std::io::stdout().is_terminal();
         let reply = Reply::new(if is_piped { text } else { String::new() });
@@ -114,7 +115,7 @@ impl Import {
         })?;
         let warnings = warn_of_absent_skills(&rules, &view::library(context));
         let unchanged = rules.len() - added.len() - replaced.len();
-        let (new, changed) = (counted(added.len()), replaced.len());
+        let (new, changed) = (count(added.len(), "rule"), replaced.len());
         let reply = Reply::new(format!("Added {new}, replaced {changed}, {unchanged} unchanged"));
         let reply = reply.with("added", added).with("replaced", replaced);
         Ok(reply.with("unchanged", unchanged).with("warnings", warnings))
@@ -127,8 +128,4 @@ fn place(context: &Context, given: Option<PathBuf>) -> Option<PathBuf> {
         Some(path) => (path != Path::new("-")).then(|| context.cwd.join(path)),
         None => Some(context.project().root.join(EXPORT_FILE)),
     }
-}
-
-fn counted(rules: usize) -> String {
-    format!("{rules} rule{}", if rules == 1 { "" } else { "s" })
 }

@@ -3,9 +3,9 @@
 use hayward_store::Result;
 use hayward_store::ledger::{Kind, Ledger, Record};
 
-use super::view::{shortened, time};
 use crate::context::Context;
 use crate::reply::{Fields, Reply};
+use crate::wording::{local_time, shortened};
 
 /// Show what the hook refused, asked, delivered and routed, the latest last
 #[derive(clap::Args)]
@@ -85,5 +85,5 @@ fn line(record: &Record) -> String {
     let kind = format!("{:?}", record.kind).to_lowercase();
     let agent = shortened(record.agent.as_deref().or(record.host.as_deref()).unwrap_or("-"), 20);
     let parts: Vec<_> = parts.into_iter().flatten().collect();
-    format!("{}  {kind:<9} {agent:<8} {}", time(record.at), parts.join(" "))
+    format!("{}  {kind:<9} {agent:<8} {}", local_time(record.at), parts.join(" "))
 }

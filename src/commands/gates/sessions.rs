@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::view;
 use crate::context::Context;
 use crate::reply::{Fields, Reply, plain};
+use crate::wording::local_time;
 
 pub const EXAMPLES: &str = "Examples:
   hayward sessions visibility
@@ -58,7 +59,7 @@ impl Command {
             let (mut skills, mut loaded): (Vec<Value>, Vec<&str>) = Default::default();
             for load in &found.loads {
                 let (state, source) = (state(load), json!(load.source));
-                let (time, by) = (view::time(load.at), source.as_str().unwrap_or_default());
+                let (time, by) = (local_time(load.at), source.as_str().unwrap_or_default());
                 text += &format!("  {state:<8}{time}  {} (by {by})\n", plain(&load.skill));
                 loaded.extend((state == "loaded").then_some(load.skill.as_str()));
                 skills.push(json!({

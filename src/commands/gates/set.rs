@@ -1,8 +1,8 @@
 //! `skill-gates set`.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use hayward_gates::{Matcher, Rule, table};
-use hayward_skills::{Found, Library};
+use hayward_gates::{Matcher, Rule, delivery, table};
+use hayward_skills::Library;
 use hayward_store::Result;
 
 use super::Reach;
@@ -121,16 +121,8 @@ pub fn warn_of_absent_skills<'a>(
     let active = rules.into_iter().filter(|rule| !rule.exempt && !rule.disabled);
     let names: std::collections::BTreeSet<_> =
         active.filter_map(|rule| rule.skill.as_ref()).collect();
-    let warning = |name: &String| {
-        let fault = match library.find(name) {
-            Ok(Found::Skill(_)) => return None,
-            Ok(Found::Missing) => "is not installed".to_owned(),
-            Ok(Found::Disabled) => "is disabled".to_owned(),
-            Err(error) => format!("cannot be read ({error})"),
-        };
-        Some(format!("the skill {} {fault}, so calls that need it are refused", plain(name)))
-    };
-    let warnings: Vec<_> = names.into_iter().filter_map(warning).collect();
+    let absences = names.into_iter().filter_map(|name| delivery::absence(name, library.find(name)));
+    let warnings: Vec<_> = absences.map(|absence| plain(&absence)).collect();
     warnings.iter().for_each(|warning| note(format_args!("warning: {warning}")));
     warnings
 }

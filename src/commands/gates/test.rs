@@ -5,9 +5,10 @@ use hayward_shell::Line;
 use hayward_store::Result;
 use hayward_store::ledger::Call;
 
-use super::view::{self, shortened};
+use super::view;
 use crate::context::Context;
 use crate::reply::{Reply, plain};
+use crate::wording::shortened;
 
 /// Say which rules would fire for a shell line, a tool or an edit, and why. Runs and marks nothing
 #[derive(clap::Args)]

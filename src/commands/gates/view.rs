@@ -103,17 +103,3 @@ pub fn library(context: &Context) -> Library {
 pub fn has_skill(library: &Library, name: &str) -> bool {
     matches!(library.find(name), Ok(Found::Skill(_)))
 }
-
-/// In the user's time zone, to the second.
-pub fn time(epoch_ms: u64) -> String {
-    let time = jiff::Timestamp::from_millisecond(epoch_ms as i64).unwrap_or_default();
-    time.to_zoned(jiff::tz::TimeZone::system()).strftime("%F %T").to_string()
-}
-
-/// One line of at most `most` characters.
-pub fn shortened(text: &str, most: usize) -> String {
-    match text.char_indices().nth(most) {
-        Some((end, _)) => plain(&text[..end]) + "…",
-        None => plain(text),
-    }
-}

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::os::unix::fs::PermissionsExt;
 
-use hayward_gates::{EXPORT_FILE, Rules, export, table};
+use hayward_gates::{EXPORT_FILE, Rules, delivery, export, table};
 use hayward_run::config::Config;
 use hayward_run::config::tiers::Tiers;
 use hayward_skills::Library;
@@ -14,6 +14,7 @@ use serde::Serialize;
 use super::short;
 use crate::context::Context;
 use crate::reply::plain;
+use crate::wording::{count, local_time};
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -61,11 +62,6 @@ pub fn all(context: &Context, project: &Project, is_wired: bool) -> Vec<Check> {
     checks.into_iter().map(check).collect()
 }
 
-pub fn local_time(at: u64) -> String {
-    let time = jiff::Timestamp::from_millisecond(at as i64).unwrap_or_default();
-    time.to_zoned(jiff::tz::TimeZone::system()).strftime("%F %R").to_string()
-}
-
 fn with_hint(error: Error) -> String {
     match error.hint.filter(|hint| !hint.contains("hayward doctor")) {
         Some(hint) => format!("{}: {hint}", error.message),
@@ -85,11 +81,9 @@ pub fn path_problem(context: &Context) -> Option<String> {
 
 /// A cloned project is not trusted, so its rules are offered and never imported unasked.
 pub fn export_offer(context: &Context, project: &Project) -> Result<Option<String>> {
-    let count = export::pending(&context.home, project)?;
-    let rules =
-        if count == 1 { "1 rule that is".to_owned() } else { format!("{count} rules that are") };
-    let fix = "read it, then run `hayward skill-gates import`";
-    Ok((count > 0).then(|| format!("{EXPORT_FILE} has {rules} not in force: {fix}")))
+    let pending = export::pending(&context.home, project)?;
+    let (rules, fix) = (count(pending, "rule"), "read it, then run `hayward skill-gates import`");
+    Ok((pending > 0).then(|| format!("{EXPORT_FILE} has {rules} not in force: {fix}")))
 }
 
 type Found = Result<(Status, String)>;
@@ -142,13 +136,9 @@ fn gates(context: &Context, project: &Project) -> Found {
     let skills: BTreeSet<_> = rules.filter(|rule| !rule.disabled).filter_map(|r| r.skill).collect();
     let library = Library::new(project, &context.env, &context.home);
     for name in skills {
-        let fault = match library.find_afresh(&name)? {
-            hayward_skills::Found::Missing => "is not installed",
-            hayward_skills::Found::Disabled => "is disabled",
-            _ => continue,
-        };
-        let problem = format!("the skill {name} {fault}, so calls that need it are refused");
-        return Ok((Status::Problem, format!("{problem}: see `hayward skill-gates list`")));
+        if let Some(problem) = delivery::absence(&name, delivery::find_surely(&name, &library)) {
+            return Ok((Status::Problem, format!("{problem}: see `hayward skill-gates list`")));
+        }
     }
     Ok(match export_offer(context, project)? {
         Some(offer) => (Status::Note, offer),

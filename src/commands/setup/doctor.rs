@@ -3,10 +3,11 @@ use hayward_hosts::{Host, hook};
 use hayward_store::{Error, Project, Result};
 use serde::Serialize;
 
-use super::checks::{self, Check, Status, local_time};
+use super::checks::{self, Check, Status};
 use super::{all_hosts, short};
 use crate::context::Context;
 use crate::reply::Reply;
+use crate::wording::local_time;
 
 /// Say whether each host runs the hook, and check Hayward's own files
 #[derive(clap::Args)]

@@ -11,6 +11,7 @@ use hayward_store::Result;
 
 use crate::context::Context;
 use crate::reply::Reply;
+use crate::wording::{count, local_time};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -49,20 +50,10 @@ fn resolved(cwd: &Path, path: &Path) -> PathBuf {
     whole
 }
 
-/// A stored time as local date and time.
-fn local_time(ms: u64) -> String {
-    let time = jiff::Timestamp::from_millisecond(ms as i64).unwrap_or_default();
-    time.to_zoned(jiff::tz::TimeZone::system()).strftime("%F %T").to_string()
-}
-
 fn size(bytes: u64) -> String {
     match bytes {
         ..1024 => format!("{bytes} B"),
         1024..0x10_0000 => format!("{} KB", bytes >> 10),
         _ => format!("{:.1} MB", bytes as f64 / f64::from(1 << 20)),
     }
-}
-
-fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -4,7 +4,7 @@ use serde_json::{Result, Value, json};
 
 use crate::Host;
 use crate::hook::wire::{self, Arguments, Payload};
-use crate::hook::{Action, ChangeKind, Event, Kind, Reply};
+use crate::hook::{Action, Event, Kind, Reply};
 
 pub const TOOLS: &str = "Bash Write Edit NotebookEdit Read Skill Agent";
 
@@ -45,8 +45,7 @@ fn action(tool: &str, input: &str) -> Result<Action> {
         "Bash" | "Shell" => arguments()?.shell(),
         // Runs a shell line in the background, or watches something else.
         "Monitor" => Ok(arguments().and_then(Arguments::shell).unwrap_or(Action::Other)),
-        "Write" => arguments()?.change(ChangeKind::Write),
-        "Edit" | "MultiEdit" | "NotebookEdit" => arguments()?.change(ChangeKind::Edit),
+        "Write" | "Edit" | "MultiEdit" | "NotebookEdit" => arguments()?.edit(),
         "Read" => arguments()?.read_file(),
         "Skill" => arguments()?.skill(),
         "Agent" | "Task" => arguments()?.spawn(),

@@ -4,7 +4,7 @@ use serde_json::{Result, Value, json};
 
 use crate::Host;
 use crate::hook::wire::{self, Arguments, Payload};
-use crate::hook::{Action, ChangeKind, Event, Kind, Reply};
+use crate::hook::{Action, Event, Kind, Reply};
 
 pub const TOOLS: &str =
     "run_shell_command write_file replace read_file activate_skill invoke_agent";
@@ -31,8 +31,7 @@ fn action(tool: &str, input: &str) -> Result<Action> {
     let arguments = || Arguments::read(input);
     match tool {
         "run_shell_command" => arguments()?.shell(),
-        "write_file" => arguments()?.change(ChangeKind::Write),
-        "replace" => arguments()?.change(ChangeKind::Edit),
+        "write_file" | "replace" => arguments()?.edit(),
         "read_file" => arguments()?.read_file(),
         "activate_skill" => arguments()?.skill(),
         "invoke_agent" => arguments()?.spawn(),

@@ -74,7 +74,7 @@ pub fn callers(event: &Event, call: &Call, usual_kind: Option<&str>) -> Option<V
             kind: kind(path, &all[0].0).or(usual_kind).map(str::to_owned),
         });
         let mut event = Event { subagent, transcript: Some(path.clone()), ..event.clone() };
-        if let Kind::BeforeTool(call) = &mut event.kind {
+        if let Kind::BeforeTool(call) | Kind::AfterTool { call, .. } = &mut event.kind {
             call.id = Some(SCHEDULED.to_owned());
         }
         event

@@ -19,9 +19,7 @@ impl Event {
     /// Gemini CLI passes on the reasons of all hooks that refuse a call.
     pub fn refusal_key(&self) -> Option<String> {
         let Kind::BeforeTool(call) = &self.kind else { return None };
-        let is_joined =
-            self.host == Host::Gemini && call.id.as_deref() != Some(gemini::transcript::SCHEDULED);
-        call.key().filter(|_| !is_joined)
+        call.key().filter(|_| self.host != Host::Gemini || self.is_told_by_transcript())
     }
 
     /// Whose event this is, given the first subagent that earlier events showed to be at work.
@@ -119,8 +117,8 @@ impl Event {
         let transcript = self.transcript.as_deref();
         match self.host {
             Host::Codex => codex::hook::turn_ended_since(transcript?, from),
-            // Its events do not say which subagent's turn has ended.
-            Host::Gemini if self.has_own_transcript() => {
+            // Its events do not say whose turn has ended.
+            Host::Gemini if self.is_told_by_transcript() => {
                 gemini::transcript::turn_ended_since(transcript?, from)
             }
             // These hosts send `Kind::TurnEnded`.
@@ -128,9 +126,12 @@ impl Event {
         }
     }
 
-    fn has_own_transcript(&self) -> bool {
-        let name = self.transcript.as_deref().and_then(Path::file_stem);
-        self.subagent.as_ref().zip(name).is_some_and(|(subagent, name)| *name == *subagent.id)
+    /// Whether its sender was told by the transcripts, as on Gemini CLI while subagents are at work.
+    fn is_told_by_transcript(&self) -> bool {
+        let (Kind::BeforeTool(call) | Kind::AfterTool { call, .. }) = &self.kind else {
+            return false;
+        };
+        call.id.as_deref() == Some(gemini::transcript::SCHEDULED)
     }
 
     /// Whether the transcript shows a compaction after byte `from`. `None` on the hosts that send

@@ -8,7 +8,7 @@ use serde::de::{Error as _, IgnoredAny};
 use serde_json::value::RawValue;
 use serde_json::{Error, Result, Value, json};
 
-use super::{Action, Call, Change, ChangeKind, Event, Kind, Subagent};
+use super::{Action, Call, Event, Kind, Subagent};
 use crate::Host;
 
 /// An event from Claude Code, Codex or Gemini CLI.
@@ -105,11 +105,11 @@ impl Arguments {
     }
 
     pub fn patch(self) -> Result<Action> {
-        Ok(Action::Edit(super::patch::changes(&need(self.command, "command")?)))
+        Ok(Action::Edit(super::patch::files(&need(self.command, "command")?)))
     }
 
-    pub fn change(self, kind: ChangeKind) -> Result<Action> {
-        Ok(Action::Edit(Vec::from_iter(self.file_path.map(|path| Change { path, kind }))))
+    pub fn edit(self) -> Result<Action> {
+        Ok(Action::Edit(Vec::from_iter(self.file_path)))
     }
 
     pub fn read_file(self) -> Result<Action> {

@@ -8,7 +8,7 @@ use serde_json::{Result, Value, json};
 
 use crate::Host;
 use crate::hook::wire::{Arguments, need};
-use crate::hook::{Action, Call, ChangeKind, Event, Kind, Reply, Subagent};
+use crate::hook::{Action, Call, Event, Kind, Reply, Subagent};
 
 pub const TOOLS: &str = "bash write edit apply_patch read skill task";
 
@@ -112,8 +112,7 @@ fn action(tool: &str, input: &str) -> Result<Action> {
     let arguments = || Arguments::read(input);
     match tool {
         "bash" => arguments()?.shell(),
-        "write" => arguments()?.change(ChangeKind::Write),
-        "edit" | "multiedit" => arguments()?.change(ChangeKind::Edit),
+        "write" | "edit" | "multiedit" => arguments()?.edit(),
         "apply_patch" | "patch" => arguments()?.patch(),
         "read" => arguments()?.read_file(),
         "skill" => arguments()?.skill(),
