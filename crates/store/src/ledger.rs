@@ -112,17 +112,24 @@ pub struct Ledger {
     home: Home,
     folder: &'static str,
     size_limit: u64,
+    /// What the line of each record that is read must hold.
+    mark: String,
 }
 
 impl Ledger {
     pub fn new(home: &Home) -> Self {
-        Self { home: home.clone(), folder: "ledger", size_limit: 256 << 20 }
+        Self { home: home.clone(), folder: "ledger", size_limit: 256 << 20, mark: String::new() }
     }
 
     /// The calls that nothing stopped, which `replay` tries new rules on. They are kept apart so
     /// that they never push a decision out.
     pub fn passed(home: &Home) -> Self {
-        Self { home: home.clone(), folder: "ledger/passed", size_limit: 16 << 20 }
+        Self { folder: "ledger/passed", size_limit: 16 << 20, ..Self::new(home) }
+    }
+
+    /// Reads only the records that may have this field, and passes over the others unparsed.
+    pub fn having(self, field: &str) -> Self {
+        Self { mark: format!("\"{field}\":"), ..self }
     }
 
     pub fn append(&self, mut record: Record, masker: &Masker) -> Result<()> {
@@ -149,7 +156,9 @@ impl Ledger {
     /// Oldest first; one project's, or everyone's.
     pub fn records(&self, project: Option<&str>) -> Result<impl Iterator<Item = Result<Record>>> {
         let (files, project) = (self.open_files()?, project.map(str::to_owned));
-        Ok(files.into_iter().flat_map(move |(path, file)| read(&path, file, project.as_deref())))
+        Ok(files
+            .into_iter()
+            .flat_map(move |(path, file)| read(&path, file, project.as_deref(), &self.mark)))
     }
 
     pub fn newest_first(
@@ -158,8 +167,9 @@ impl Ledger {
     ) -> Result<impl Iterator<Item = Result<Record>>> {
         let (files, project) = (self.open_files()?, project.map(str::to_owned));
         let backwards = files.into_iter().rev();
-        Ok(backwards
-            .flat_map(move |(path, file)| read(&path, file, project.as_deref()).into_iter().rev()))
+        Ok(backwards.flat_map(move |(path, file)| {
+            read(&path, file, project.as_deref(), &self.mark).into_iter().rev()
+        }))
     }
 
     fn path(&self) -> PathBuf {
@@ -221,7 +231,7 @@ fn is_full(meta: &fs::Metadata, now: u64) -> bool {
     meta.len() >= FILE_LIMIT || meta.len() > 0 && modified_ms(meta) / DAY_MS < now / DAY_MS
 }
 
-fn read(path: &Path, file: Option<File>, project: Option<&str>) -> Vec<Result<Record>> {
+fn read(path: &Path, file: Option<File>, project: Option<&str>, mark: &str) -> Vec<Result<Record>> {
     let mut bytes = Vec::new();
     let opened = file.map_or_else(|| File::open(path), Ok);
     match opened.and_then(|mut file| std::io::Read::read_to_end(&mut file, &mut bytes)) {
@@ -230,8 +240,11 @@ fn read(path: &Path, file: Option<File>, project: Option<&str>) -> Vec<Result<Re
         Err(cause) => return vec![Err(cause).at(path)],
         Ok(_) => {}
     }
-    let text = String::from_utf8_lossy(&bytes);
-    let lines = text.lines().filter(|line| project.is_none_or(|id| line.contains(id)));
+    // Checking first is much quicker than mending.
+    let text = str::from_utf8(&bytes).map_or_else(|_| String::from_utf8_lossy(&bytes), Into::into);
+    let lines = if text.contains(mark) { text.lines() } else { "".lines() };
+    let lines =
+        lines.filter(|line| line.contains(mark) && project.is_none_or(|id| line.contains(id)));
     let records = lines.filter_map(|line| parse(line, path));
     records
         .filter(|record| record.as_ref().ok().zip(project).is_none_or(|(r, id)| r.project == id))
