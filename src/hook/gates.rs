@@ -88,7 +88,7 @@ fn record(hook: &Hook, need: &Need, step: &Step) {
             record.reason = Some(format!("{CONFIG_ERROR}: the skill {fault}"));
         }
         (Step::Sent(part), Ok(skill)) if part.end == skill.text.len() => {
-            (record.kind, record.hash) = (Kind::Delivered, skill.hash().ok());
+            (record.kind, record.hash) = (Kind::Delivered, hook.library().hash_of(skill).ok());
             if hook.library().needs_checkpoint(skill) {
                 attempt(hook, || guard::start_checkpoint(hook));
             }

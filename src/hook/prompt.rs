@@ -1,7 +1,9 @@
 //! What joins a prompt: the destructive warning, its skill, the offer of a run, and memory.
 
+use hayward_gates::{Rules, grants};
 use hayward_router::history::{self, How};
-use hayward_router::{Choice, Level, Router, memory};
+use hayward_router::{Choice, Level, Pick, Router, memory};
+use hayward_skills::Skill;
 use hayward_store::Result;
 
 use super::{Hook, attempt, loaded};
@@ -45,19 +47,26 @@ pub fn context(hook: &Hook, prompt: &str) -> Result<Option<String>> {
 fn skill(hook: &Hook, prompt: &str, room: usize) -> Result<Option<String>> {
     let (router, route) =
         Router::quickly(&hook.home, hook.rules_project(), hook.library(), prompt)?;
-    let choice = match router.choice(&route)? {
-        Some(choice) if hook.may_load(&choice.skill)? => choice,
-        _ => {
-            hook.record(history::record(prompt, None, How::Suggested));
-            return Ok(None);
-        }
+    let granted = match route.primary {
+        Some(_) => Rules::load(&hook.home, hook.rules_project())?.grants(),
+        None => Vec::new(),
+    };
+    let may_load =
+        |skill: &Skill| granted.is_empty() || grants::allow(&granted, &hook.agent(), skill);
+    let Some(choice) = router.choice(&route)?.filter(|choice| may_load(&choice.skill)) else {
+        hook.record(history::record(prompt, None, How::Suggested));
+        return Ok(None);
     };
     let Choice { name, path, skill, .. } = &choice;
     let mut text = format!(
         "Hayward: the primary skill for this is {name} ({}).",
         plain(&path.to_string_lossy())
     );
-    let helpers: Vec<_> = route.specialists.iter().map(|pick| &*pick.name).collect();
+    let is_granted = |pick: &&Pick| {
+        granted.is_empty() || router.skill(pick).is_some_and(|skill| may_load(&skill))
+    };
+    let helpers: Vec<_> =
+        route.specialists.iter().filter(is_granted).map(|pick| &*pick.name).collect();
     if !helpers.is_empty() {
         text += &format!(
             "\nThese may help with a stage, but do not own the task: {}.",

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use hayward_skills::Skill;
+use hayward_skills::parallel::map;
 
 use crate::Router;
-use crate::catalog::{map, uses};
+use crate::card::uses;
 use crate::words::{runs, tokens};
 
 /// Two skills compete if, for the description of one, the other scores this share of its score.
@@ -24,7 +25,7 @@ pub struct Conflict {
     pub terms: Vec<String>,
 }
 
-impl Router {
+impl Router<'_> {
     /// The closest pairs first. A skill's description stands in for the prompts that it is for.
     pub fn conflicts(&self, skills: &[Skill]) -> Vec<Conflict> {
         let numbers: HashMap<_, _> =

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
+use std::rc::Rc;
 
 use hayward_gates::grants;
 use hayward_skills::{Library, evidence, slug};
@@ -65,7 +66,8 @@ pub fn route_slice(
     session: &str,
     text: &str,
 ) -> Result<Option<Choice>> {
-    let router = Router::open(home, project, &Library::new(project, env, home))?;
+    let library = Library::new(project, env, home);
+    let router = Router::open(home, project, &library)?;
     let granted = grants::list(home, project)?;
     let choice = router.choice(&router.route(text))?;
     let choice = choice.filter(|choice| grants::allow(&granted, "implement", &choice.skill));
@@ -76,72 +78,99 @@ pub fn route_slice(
     Ok(choice)
 }
 
-/// Each distinct prompt once, oldest first. A need is known if the user named or imported the
-/// skill, or if good evidence followed the route.
-pub fn past(home: &Home, project: &Project) -> Result<Vec<Past>> {
-    let mut records = Vec::new();
-    for ledger in [Ledger::new(home), Ledger::passed(home)] {
-        for record in ledger.records(Some(&project.id()))? {
-            let record = record?;
-            if record.prompt.is_some() && matches!(record.kind, Kind::Routed | Kind::Passed) {
-                records.push(record);
-            }
-        }
-    }
-    records.sort_by_key(|record| record.at);
-    let verdicts = verdicts(&records, &evidence::outcomes(home, project)?);
+/// One route in the ledger. There may be a million, so each text is kept once.
+struct Row {
+    at: u64,
+    prompt: Rc<str>,
+    skill: Option<Rc<str>>,
+    hash: Option<Rc<str>>,
+    /// `RUN/SLICE`, for the route of a slice.
+    slice: Option<Rc<str>>,
+    how: Option<How>,
+}
 
-    let (mut found, mut places) = (Vec::<Past>::new(), HashMap::new());
-    for (number, record) in records.into_iter().enumerate() {
-        let (how, verdict) = (how(&record), verdicts.get(&number).copied());
-        let borne_out = verdict.unwrap_or(matches!(how, Some(How::Named | How::Imported)));
-        let need = match &record.skill {
-            Some(skill) if borne_out => Need::Skill(slug(skill)),
-            None if borne_out => Need::Nothing,
-            _ => Need::Unknown,
-        };
-        let (prompt, imported) = (record.prompt.unwrap_or_default(), how == Some(How::Imported));
-        let place = *places.entry(prompt.clone()).or_insert(found.len());
-        let mut past = Past { prompt, routed: record.skill, need, imported };
-        match found.get_mut(place) {
-            Some(earlier) if past.need == Need::Unknown && verdict.is_none() => {
-                past.need = std::mem::replace(&mut earlier.need, Need::Unknown);
-                *earlier = past;
-            }
-            Some(earlier) => *earlier = past,
-            None => found.push(past),
+/// Oldest first.
+fn rows(home: &Home, project: &Project) -> Result<Vec<Row>> {
+    let (mut rows, mut texts) = (Vec::new(), HashSet::<Rc<str>>::new());
+    let mut shared = |text: String| {
+        texts.get(&*text).cloned().unwrap_or_else(|| {
+            let text = Rc::from(text);
+            texts.insert(Rc::clone(&text));
+            text
+        })
+    };
+    for ledger in [Ledger::new(home), Ledger::passed(home)] {
+        let ledger = ledger.having("prompt");
+        for record in ledger.records(Some(&project.id()))? {
+            let Record { at, kind, prompt, skill, hash, session, data, .. } = record?;
+            let (Kind::Routed | Kind::Passed, Some(prompt)) = (kind, prompt) else { continue };
+            let how = data.and_then(|data| How::deserialize(data.get("how")?).ok());
+            let slice = session.filter(|_| how == Some(How::Slice));
+            let [skill, hash, slice] = [skill, hash, slice].map(|text| text.map(&mut shared));
+            rows.push(Row { at, prompt: shared(prompt), skill, hash, slice, how });
         }
     }
+    rows.sort_by_key(|row| row.at);
+    Ok(rows)
+}
+
+/// Each distinct prompt once, oldest first: all whose need is known, and the `last` of the others.
+/// A need is known if the user named or imported the skill, or if good evidence followed the route.
+pub fn past(home: &Home, project: &Project, last: usize) -> Result<Vec<Past>> {
+    let rows = rows(home, project)?;
+    let verdicts = verdicts(&rows, &evidence::outcomes(home, project)?);
+    let (mut found, mut met) = (Vec::<Past>::new(), HashMap::<&str, (&Row, Option<Need>)>::new());
+    let mut newest_first = Vec::new();
+    for (number, row) in rows.iter().enumerate().rev() {
+        let (_, need) = met.entry(&row.prompt).or_insert_with(|| {
+            newest_first.push(&*row.prompt);
+            (row, None)
+        });
+        let is_chosen = matches!(row.how, Some(How::Named | How::Imported));
+        // The newest route that says anything decides.
+        if let (None, Some(good)) = (&need, verdicts.get(&number).or(is_chosen.then_some(&true))) {
+            let skill =
+                row.skill.as_deref().map_or(Need::Nothing, |skill| Need::Skill(slug(skill)));
+            *need = Some(if *good { skill } else { Need::Unknown });
+        }
+    }
+    let mut unknown = 0;
+    for (row, need) in newest_first.into_iter().filter_map(|prompt| met.remove(prompt)) {
+        let need = need.unwrap_or(Need::Unknown);
+        unknown += usize::from(need == Need::Unknown);
+        if need != Need::Unknown || unknown <= last {
+            let (prompt, routed) =
+                (row.prompt.to_string(), row.skill.as_deref().map(str::to_owned));
+            found.push(Past { prompt, routed, need, imported: row.how == Some(How::Imported) });
+        }
+    }
+    found.reverse();
     Ok(found)
 }
 
-fn how(record: &Record) -> Option<How> {
-    How::deserialize(record.data.as_ref()?.get("how")?).ok()
-}
-
-/// Whether each route ended well, by its place in `records`. An outcome belongs to the last route
+/// Whether each route ended well, by its place in `rows`. An outcome belongs to the last route
 /// before it to that content; a run's outcome to the last one of the slice that its note names.
-fn verdicts(records: &[Record], outcomes: &[evidence::Row]) -> HashMap<usize, bool> {
-    let mut routes = HashMap::<_, Vec<usize>>::new();
-    for (number, record) in records.iter().enumerate() {
-        if let Some(hash) = &record.hash {
-            routes.entry(hash).or_default().push(number);
+fn verdicts(rows: &[Row], outcomes: &[evidence::Row]) -> HashMap<usize, bool> {
+    let mut routes = HashMap::<(&str, bool), Vec<usize>>::new();
+    for (number, row) in rows.iter().enumerate() {
+        let Some(hash) = &row.hash else { continue };
+        routes.entry((hash, false)).or_default().push(number);
+        if row.slice.is_some() {
+            routes.entry((hash, true)).or_default().push(number);
         }
     }
-    let mut verdicts = HashMap::new();
-    for outcome in outcomes {
-        let routes = routes.get(&outcome.hash).map_or(&[][..], Vec::as_slice);
-        let earlier =
-            &routes[..routes.partition_point(|number| records[*number].at as i64 <= outcome.at)];
-        let is_its_slice = |record: &Record| {
-            let mut names = record.session.iter().flat_map(|session| session.split('/'));
-            how(record) == Some(How::Slice) && names.all(|name| has_phrase(&outcome.note, name))
+    let verdict = |outcome: &evidence::Row| {
+        let of_run = outcome.source == "run";
+        let routes = routes.get(&(&*outcome.hash, of_run))?;
+        let earlier = &routes[..routes.partition_point(|n| rows[*n].at as i64 <= outcome.at)];
+        let is_its_slice = |row: &Row| {
+            let mut names = row.slice.iter().flat_map(|slice| slice.split('/'));
+            names.all(|name| has_phrase(&outcome.note, name))
         };
-        let mut newest_first = earlier.iter().rev();
-        let route = newest_first.find(|n| outcome.source != "run" || is_its_slice(&records[**n]));
-        verdicts.extend(route.map(|number| (*number, outcome.good)));
-    }
-    verdicts
+        let number = earlier.iter().rfind(|number| !of_run || is_its_slice(&rows[**number]))?;
+        Some((*number, outcome.good))
+    };
+    outcomes.iter().filter_map(verdict).collect()
 }
 
 fn has_phrase(text: &str, phrase: &str) -> bool {
@@ -175,7 +204,7 @@ pub fn import(
     });
     let rows = rows.collect::<Result<Vec<_>>>()?;
     let mut known: HashMap<_, _> =
-        past(home, project)?.into_iter().map(|past| (past.prompt, past.need)).collect();
+        past(home, project, 0)?.into_iter().map(|past| (past.prompt, past.need)).collect();
     let installed = Library::new(project, env, home).list().skills;
     let mut seen: HashSet<_> = installed.into_iter().map(|skill| skill.key).collect();
     let (ledger, masker, mut imported) = (Ledger::new(home), Masker::new(env), Imported::default());

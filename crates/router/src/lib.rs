@@ -1,6 +1,7 @@
 //! Chooses one primary skill for a prompt, replays past prompts under a proposed change, and finds
 //! the notes of workspace memory that bear on a text. It calls no model and knows no host.
 
+mod card;
 mod catalog;
 mod conflicts;
 pub mod history;

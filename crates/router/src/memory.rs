@@ -1,10 +1,11 @@
 //! Finds the notes of workspace memory that bear on a text. They only advise: no route reads them.
 
+use hayward_skills::cache::stamp;
+use hayward_skills::parallel::map;
 use hayward_store::memory::{Kind, Note, Notes};
 use hayward_store::{Home, Project, Result, db};
 
-use crate::catalog::map;
-use crate::index::{self, Document, Entry, Fields, Index, Query, stamp};
+use crate::index::{self, Document, Entry, Fields, Index, Query};
 
 /// Stated wherever notes are shown.
 pub const ORDER: &str = "Memory only advises. In a conflict follow the user's instruction, then the \

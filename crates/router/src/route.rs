@@ -2,12 +2,14 @@
 
 use std::path::PathBuf;
 
+use hayward_skills::cache::stamp;
 use hayward_skills::{Library, Skill, States};
 use hayward_store::{Home, Project, Result};
 use serde::Serialize;
 
-use crate::catalog::{Card, Catalog, Filed, Standing};
-use crate::index::{self, Index, Query, stamp};
+use crate::card::{Card, Standing};
+use crate::catalog::Catalog;
+use crate::index::{Index, Query};
 use crate::named;
 
 const RANKED: usize = 10;
@@ -17,8 +19,8 @@ const SPECIALIST_SHARE: f32 = 0.8;
 /// Past prompts raise a skill's score for every prompt, related or not.
 const TAUGHT_MARGIN: f32 = 0.14;
 
-pub struct Router {
-    library: Library,
+pub struct Router<'a> {
+    pub(crate) library: &'a Library,
     pub(crate) index: Index,
     states: States,
 }
@@ -50,15 +52,16 @@ pub struct Choice {
     pub name: String,
     /// Of its `SKILL.md`.
     pub path: PathBuf,
+    /// Empty if its folder cannot be hashed.
     pub hash: String,
     /// It is promoted for this very content, and not destructive.
     pub loads_unasked: bool,
     pub skill: Skill,
 }
 
-impl Router {
+impl<'a> Router<'a> {
     /// Sees every skill as it is now.
-    pub fn open(home: &Home, project: &Project, library: &Library) -> Result<Self> {
+    pub fn open(home: &Home, project: &Project, library: &'a Library) -> Result<Self> {
         let index = Catalog { home, project, library }.current()?;
         Ok(Self::with_index(library, index))
     }
@@ -68,7 +71,7 @@ impl Router {
     pub fn quickly(
         home: &Home,
         project: &Project,
-        library: &Library,
+        library: &'a Library,
         text: &str,
     ) -> Result<(Self, Route)> {
         if let Some(index) = (Catalog { home, project, library }).stored() {
@@ -84,15 +87,8 @@ impl Router {
         Ok((router, route))
     }
 
-    /// A router over skills that need not be installed. Nothing is stored.
-    pub(crate) fn over<'a>(library: &Library, skills: impl Iterator<Item = &'a Filed>) -> Self {
-        let entries: Vec<_> = skills.map(Filed::entry).collect();
-        Self::with_index(library, index::build(None, &entries, &[]))
-    }
-
-    fn with_index(library: &Library, index: Index) -> Self {
-        // A damaged lock is reported by every `skills` command, and must not stop routing.
-        Self { states: library.states().unwrap_or_default(), library: library.clone(), index }
+    pub(crate) fn with_index(library: &'a Library, index: Index) -> Self {
+        Self { states: library.last_states(), library, index }
     }
 
     pub fn route(&self, text: &str) -> Route {
@@ -154,17 +150,14 @@ impl Router {
     }
 
     /// `None` for a disabled skill: a teammate may disable one before `sync` moves its files.
-    fn card(&self, document: usize) -> Option<Card<'_>> {
+    pub(crate) fn card(&self, document: usize) -> Option<Card<'_>> {
         let card = Card::decode(self.index.payload(document))?;
         (!self.states.of(card.scope, card.key).disabled).then_some(card)
     }
 
-    /// As [`Choice::loads_unasked`], without reading a skill that is not promoted.
-    pub fn loads_unasked(&self, route: &Route) -> bool {
-        let card = route.primary.as_ref().and_then(|pick| self.card(pick.document));
-        let promoted = card.filter(|card| self.states.of(card.scope, card.key).promoted.is_some());
-        let skill = promoted.and_then(|card| Skill::read(card.file, card.scope).ok());
-        skill.is_some_and(|skill| self.library.loads_unasked(&skill))
+    /// Reads a skill that this router has picked.
+    pub fn skill(&self, pick: &Pick) -> Option<Skill> {
+        self.card(pick.document).and_then(|card| Skill::read(card.file, card.scope).ok())
     }
 
     /// Reads the primary skill of a route.
@@ -173,11 +166,14 @@ impl Router {
             return Ok(None);
         };
         let skill = Skill::read(card.file, card.scope)?;
+        // A host loads a skill whose folder is past the limits or partly unreadable, so it is routed.
+        let hash = self.library.hash_of(&skill).unwrap_or_default();
+        let is_promoted = self.states.of(card.scope, card.key).promoted.is_some();
         Ok(Some(Choice {
             name: card.name.to_owned(),
             path: skill.file.clone(),
-            hash: skill.hash()?,
-            loads_unasked: self.loads_unasked(route),
+            loads_unasked: is_promoted && self.library.loads_unasked(&skill, &hash),
+            hash,
             skill,
         }))
     }

@@ -13,9 +13,9 @@ use hayward_store::{AtPath, Error, Result, files};
 use serde::{Deserialize, Serialize};
 
 use crate::lock::{Entry, Lock};
-use crate::state::resolved;
-use crate::tree::{Tree, exists};
-use crate::vault::{self, Vault, remove};
+use crate::paths::{exists, remove, resolved};
+use crate::tree::Tree;
+use crate::vault::{self, Vault};
 use crate::{Library, Scope, content_hash};
 
 const PLAN: &str = "plan.json";
@@ -72,11 +72,13 @@ pub struct Change<'a> {
 
 impl Library {
     /// Finishes a change that was interrupted, if there is one.
-    pub(crate) fn recover(&self, scope: Scope) -> Result<()> {
-        match self.vault(scope) {
-            Some(vault) if exists(&vault.path(PLAN)) => Change::begin(self, scope).map(drop),
-            _ => Ok(()),
+    pub(crate) fn recover(&self) -> Result<()> {
+        for scope in [Scope::Project, Scope::User] {
+            if self.vault(scope).is_some_and(|vault| exists(&vault.path(PLAN))) {
+                Change::begin(self, scope)?;
+            }
         }
+        Ok(())
     }
 
     pub(crate) fn vault(&self, scope: Scope) -> Option<Vault> {
@@ -218,6 +220,7 @@ impl<'a> Change<'a> {
         if !plan.entries.is_empty() {
             self.lock = self.lock_after(&plan);
             files::write_durably(&self.lock_path, self.lock.text()?)?;
+            self.lock.remember_states(&self.library.home, &self.lock_path);
         }
         for step in &plan.steps {
             match step {

@@ -9,8 +9,10 @@ use serde::Serialize;
 
 use crate::library::read_all;
 use crate::lock::{Entry, Lock, PromotionLedger};
+use crate::paths::exists;
 use crate::tree::Tree;
 use crate::trust::Trusted;
+use crate::walk::skill_file;
 use crate::{Library, Problem, Scope, Skill, Trust, builtin, slug};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -116,7 +118,7 @@ impl Inventory {
     }
 
     /// By name, else by folder, in one scope or any.
-    pub fn take(mut self, name: &str, scope: Option<Scope>) -> Result<Known> {
+    fn take(mut self, name: &str, scope: Option<Scope>) -> Result<Known> {
         let key = slug(name);
         let is_folder = |folder: &Path| {
             folder.file_name().is_some_and(|last| slug(&last.to_string_lossy()) == key)
@@ -159,16 +161,49 @@ impl Inventory {
 
 impl Library {
     pub fn inventory(&self) -> Result<Inventory> {
-        [Scope::Project, Scope::User].into_iter().try_for_each(|scope| self.recover(scope))?;
+        self.recover()?;
         self.inventory_now()
     }
 
-    pub(crate) fn inventory_now(&self) -> Result<Inventory> {
-        // The user's lock comes first: seen from the home folder, its skills look like the project's.
-        let scopes = [Scope::User, Scope::Project];
-        let read_lock = |scope| self.lock_path(scope).map(|path| Lock::read(&path)).transpose();
-        let (locks, live) =
-            rayon::join(|| scopes.map(read_lock), || read_all(self.locate(), Skill::without_body));
+    /// One skill, built in or not, by its name or else its folder.
+    pub fn known(&self, name: &str) -> Result<Known> {
+        self.recover()?;
+        self.known_now(name, None)
+    }
+
+    pub(crate) fn known_now(&self, name: &str, scope: Option<Scope>) -> Result<Known> {
+        if let Some(known) = self
+            .in_own_folder(&slug(name))?
+            .filter(|it| scope.is_none_or(|scope| it.scope == scope))
+        {
+            return Ok(known);
+        }
+        self.inventory_now()?.with_builtin().take(name, scope)
+    }
+
+    /// A project's skill in a folder of its own name outranks all others, so they need not be read.
+    fn in_own_folder(&self, key: &str) -> Result<Option<Known>> {
+        let roots = self.roots().iter().filter(|root| root.scope == Scope::Project);
+        let live = roots.map(|root| root.path.join(key));
+        let parked = live.clone().map(|folder| (self.placed(&folder, true), Presence::Disabled));
+        let mut folders = live.map(|folder| (folder, Presence::Live)).chain(parked);
+        let mut read = || {
+            let (folder, presence) = folders.find(|(folder, _)| exists(folder))?;
+            let file = skill_file(&folder).filter(|_| !key.is_empty() && !folder.is_symlink())?;
+            Some(Known::unlocked(Skill::read(&file, Scope::Project).ok()?.without_body(), presence))
+        };
+        let Some(guess) = read().filter(|_| builtin::find(key).is_none()) else { return Ok(None) };
+        let folder = guess.folder.clone();
+        let joined = self.joined(vec![guess], self.read_locks()?)?;
+        let is_sure = |known: &Known| {
+            let is_locked_away = known.entry.as_ref().is_some_and(|entry| entry.disabled);
+            known.folder == folder && (known.presence == Presence::Live || is_locked_away)
+        };
+        Ok(joined.into_iter().find(|known| known.key == key).filter(is_sure))
+    }
+
+    fn inventory_now(&self) -> Result<Inventory> {
+        let (locks, live) = rayon::join(|| self.read_locks(), || read_all(self.locate()));
         let parked = self.list_parked();
         let found = [
             (live.skills, Presence::Live),
@@ -179,15 +214,23 @@ impl Library {
         let unlocked = |(skills, presence): (Vec<Skill>, _)| {
             skills.into_iter().map(move |skill| Known::unlocked(skill, presence))
         };
-        let mut skills: Vec<_> = found.into_iter().flat_map(unlocked).collect();
+        let skills = self.joined(found.into_iter().flat_map(unlocked).collect(), locks?)?;
+        Ok(Inventory { skills, problems: live.problems })
+    }
+
+    /// The user's comes first: seen from the home folder, its skills look like the project's.
+    fn read_locks(&self) -> Result<Vec<(Scope, Lock)>> {
+        let read = |scope| Some(Lock::read(&self.lock_path(scope)?).map(|lock| (scope, lock)));
+        [Scope::User, Scope::Project].into_iter().filter_map(read).collect()
+    }
+
+    fn joined(&self, mut skills: Vec<Known>, locks: Vec<(Scope, Lock)>) -> Result<Vec<Known>> {
         let trusted = Trusted::read(self)?;
-        for (scope, lock) in scopes.into_iter().zip(locks) {
-            if let (Some(lock), Some(base)) = (lock?, self.base(scope)) {
-                self.join(&mut skills, lock, scope, &base, &trusted)?;
-            }
+        for (scope, lock) in locks {
+            self.join(&mut skills, lock, scope, &self.base(scope).unwrap_or_default(), &trusted)?;
         }
         skills.sort_by(|a, b| (&a.key, a.scope, a.presence).cmp(&(&b.key, b.scope, b.presence)));
-        Ok(Inventory { skills, problems: live.problems })
+        Ok(skills)
     }
 
     /// Gives the skills their entries from one lock, and adds those that are missing or held.

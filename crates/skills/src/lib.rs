@@ -3,7 +3,9 @@
 
 pub mod audit;
 pub mod builtin;
+pub mod cache;
 mod change;
+mod content;
 mod diff;
 pub mod evidence;
 mod front;
@@ -13,6 +15,8 @@ mod library;
 pub mod lock;
 mod lookup;
 pub mod manage;
+pub mod parallel;
+mod paths;
 pub mod promotion;
 pub mod scan;
 mod skill;
@@ -31,4 +35,4 @@ pub use source::Source;
 pub use state::{State, States};
 pub use tree::content_hash;
 pub use trust::Trust;
-pub use walk::{Located, Place};
+pub use walk::{Located, Place, Rank};

@@ -1,16 +1,12 @@
 //! Every skill that the hosts can see from one project.
 
 use std::collections::HashMap;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use hayward_store::{Env, Home, Project};
-use rayon::prelude::*;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 use crate::walk::{self, Located, Reach};
-use crate::{Problem, Scope, Skill};
+use crate::{Problem, Scope, Skill, parallel};
 
 /// Where Hayward installs. Every host but Claude Code reads it.
 pub(crate) const INSTALLED: &str = ".agents/skills";
@@ -109,59 +105,37 @@ impl Library {
         walk::locate(&self.roots, Reach::Hosts)
     }
 
-    /// Reads every skill but the built-in and the disabled ones.
+    /// Every skill but the built-in and the disabled ones, without its body.
     pub fn list(&self) -> Listing {
-        let mut listing = read_all(self.locate(), |skill| skill);
+        let mut listing = read_all(self.locate());
         // A teammate may have disabled a skill whose files `sync` has not yet moved.
-        if let Ok(states) = self.states() {
-            listing.skills.retain(|skill| !states.of(skill.scope, &skill.key).disabled);
-        }
+        let states = self.last_states();
+        listing.skills.retain(|skill| !states.of(skill.scope, &skill.key).disabled);
         listing
     }
+}
 
-    /// A file in the home that caches something about `subject`.
-    pub(crate) fn cache_path(&self, kind: &str, subject: &Path) -> PathBuf {
-        self.home.root().join(format!("cache/skills/{kind}-{}", path_id(subject)))
-    }
-
-    /// A cache only saves time, so a home that cannot be written is no error.
-    pub(crate) fn write_cache(&self, path: &Path, value: &impl Serialize) {
-        if self.home.ensure("cache/skills").is_ok() {
-            let _ = crate::vault::write_record(path, value);
+pub(crate) fn read_all(located: Located) -> Listing {
+    let mut listing = Listing { problems: located.problems, ..Listing::default() };
+    let results = parallel::map(&located.places, |place| place.read().map(Skill::without_body));
+    let mut read = Vec::with_capacity(results.len());
+    for (place, result) in located.places.iter().zip(results) {
+        match result {
+            Ok(skill) => read.push((place.rank(&skill.key), place.nested, skill)),
+            Err(error) => listing.problems.push(Problem::new(&place.file, error)),
         }
     }
-}
-
-pub(crate) fn read_cache<T: DeserializeOwned>(path: &Path) -> Option<T> {
-    serde_json::from_slice(&std::fs::read(path).ok()?).ok()
-}
-
-/// Sixteen hex digits that stand for a path in a file name.
-pub(crate) fn path_id(path: &Path) -> String {
-    blake3::hash(path.as_os_str().as_bytes()).to_hex()[..16].to_owned()
-}
-
-pub(crate) fn read_all(located: Located, keep: fn(Skill) -> Skill) -> Listing {
-    let read = |place: &walk::Place| place.read().map(keep);
-    let places = &located.places;
-    // Starting threads costs more than reading a few files.
-    let results: Vec<_> = match places.len() {
-        ..64 => places.iter().map(read).collect(),
-        _ => places.par_iter().map(read).collect(),
-    };
-    let mut listing = Listing { problems: located.problems, ..Listing::default() };
-    let mut winners: HashMap<String, usize> = HashMap::new();
-    for (place, result) in places.iter().zip(results) {
-        match result.map(|skill| (winners.get(&skill.key).copied(), skill)) {
-            Err(error) => listing.problems.push(Problem::new(&place.file, error)),
-            Ok((None, skill)) => {
+    read.sort_by_key(|(rank, ..)| *rank);
+    let mut winners: HashMap<String, usize> = HashMap::with_capacity(read.len());
+    for (_, nested, skill) in read {
+        match winners.get(&skill.key) {
+            None => {
                 winners.insert(skill.key.clone(), listing.skills.len());
                 listing.skills.push(skill);
             }
             // Installing both a skill and the one that holds it leaves this second copy.
-            Ok((Some(winner), skill))
-                if place.nested && listing.skills[winner].text == skill.text => {}
-            Ok((Some(_), skill)) => listing.shadowed.push(skill),
+            Some(winner) if nested && listing.skills[*winner].text == skill.text => {}
+            Some(_) => listing.shadowed.push(skill),
         }
     }
     listing

@@ -9,7 +9,7 @@ use hayward_store::{Error, Result, files};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::tree::stays_inside;
+use crate::paths::stays_inside;
 use crate::{Skill, Trust, slug};
 
 const VERSION: u64 = 1;

@@ -1,13 +1,13 @@
 //! Finds one skill by name, cheaply enough for the hook. Most skills sit in a folder of their own
 //! name; a small cache holds the places of the others.
 
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use hayward_store::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::library::{read_all, read_cache};
+use crate::cache::{Cache, digest, stamp};
+use crate::library::read_all;
 use crate::walk::skill_file;
 use crate::{Library, Scope, Skill, builtin, slug};
 
@@ -18,17 +18,10 @@ pub enum Found {
     Missing,
 }
 
-/// Changes whenever the file or folder does; `None` if it is absent.
-pub(crate) type Stamp = Option<(u64, u64, i64, i64)>;
-
-pub(crate) fn stamp(path: &Path) -> Stamp {
-    path.metadata().ok().map(|meta| (meta.ino(), meta.len(), meta.ctime(), meta.ctime_nsec()))
-}
-
 /// The skills that a guess from the name would miss.
 #[derive(Serialize, Deserialize)]
 struct Elsewhere {
-    watched: Vec<(PathBuf, Stamp)>,
+    watched: Vec<PathBuf>,
     places: Vec<(String, Scope, PathBuf)>,
 }
 
@@ -47,8 +40,7 @@ impl Library {
         if let Some(skill) = builtin::find(name) {
             return Ok(Found::Skill(skill));
         }
-        // A damaged lock is reported by every `skills` command, and must not stop deliveries.
-        let states = self.states().unwrap_or_default();
+        let states = self.last_states();
         let disabled = |scope, name| states.of(scope, name).disabled;
         Ok(match self.place_of(name, afresh)? {
             _ if disabled(Scope::Project, name) => Found::Disabled,
@@ -90,23 +82,23 @@ impl Library {
     fn elsewhere(&self, afresh: bool) -> Elsewhere {
         let subject: PathBuf =
             self.roots().iter().flat_map(|root| root.path.iter().skip(1)).collect();
-        let path = self.cache_path("names1", &subject);
-        let cached = read_cache(&path).filter(|_| !afresh);
-        let is_fresh =
-            |found: &Elsewhere| found.watched.iter().all(|(path, was)| stamp(path) == *was);
-        if let Some(fresh) = cached.filter(is_fresh) {
+        let cache = Cache::new(&self.home, "names", &subject);
+        let is_fresh = |(was, found): &(u64, Elsewhere)| {
+            !afresh && *was == digest(Vec::from_iter(found.watched.iter().map(|path| stamp(path))))
+        };
+        if let Some((_, fresh)) = cache.read().filter(is_fresh) {
             return fresh;
         }
         let located = self.locate();
-        let watched: Vec<_> = located.watched.iter().map(|p| (p.clone(), stamp(p))).collect();
+        let (watched, stamps): (Vec<_>, Vec<_>) = located.groups.iter().cloned().unzip();
         let is_guessed = |skill: &Skill| {
             self.roots().iter().any(|root| skill.folder == root.path.join(&skill.key))
         };
-        let skills = read_all(located, Skill::without_body).skills.into_iter();
+        let skills = read_all(located).skills.into_iter();
         let places: Vec<_> =
             skills.filter(|s| !is_guessed(s)).map(|s| (s.key, s.scope, s.file)).collect();
         let found = Elsewhere { watched, places };
-        self.write_cache(&path, &found);
+        cache.write(digest(stamps), &found);
         found
     }
 }

@@ -8,9 +8,8 @@ use hayward_store::{Error, Result};
 use crate::change::{Change, Step};
 use crate::inventory::{Known, Presence};
 use crate::lock::{Contract, Entry, Verdict};
+use crate::paths::{exists, resolved};
 use crate::scan::scan;
-use crate::state::resolved;
-use crate::tree::exists;
 use crate::{Library, Scope, content_hash};
 
 /// One skill, with its lock held. Each method returns whether it changed anything.
@@ -22,7 +21,7 @@ pub struct Managed<'a> {
 impl<'a> Managed<'a> {
     pub fn open(library: &'a Library, name: &str, scope: Scope) -> Result<Self> {
         let change = Change::begin(library, scope)?;
-        Ok(Self { known: library.inventory_now()?.with_builtin().take(name, Some(scope))?, change })
+        Ok(Self { known: library.known_now(name, Some(scope))?, change })
     }
 
     /// Declares the parts that are given; an empty one takes a declaration back.
@@ -100,7 +99,12 @@ impl<'a> Managed<'a> {
             .hint("move or remove one of the two folders"));
         }
         let moves = destination != *folder;
-        self.change.show_or_hide(&self.known.key, &entry, &library.all_in(self.change.scope));
+        let copies = if disabled {
+            library.all_in(self.change.scope)
+        } else {
+            library.parked_in(self.change.scope)
+        };
+        self.change.show_or_hide(&self.known.key, &entry, &copies);
         Ok(self.save(entry)? || moves)
     }
 

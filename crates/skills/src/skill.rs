@@ -110,11 +110,6 @@ impl Skill {
         front::value(&self.text[self.yaml.clone()], "metadata").filter(Value::is_object)
     }
 
-    /// The hash of everything in the skill's folder, as it is now.
-    pub fn hash(&self) -> Result<String> {
-        Ok(self.tree()?.hash())
-    }
-
     pub(crate) fn tree(&self) -> Result<Tree> {
         match self.scope {
             Scope::Builtin => Ok(Tree::of_text(&self.text)),

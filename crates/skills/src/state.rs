@@ -2,17 +2,16 @@
 //! of the few skills that have a state keeps TOML off the hook's path.
 
 use std::collections::BTreeMap;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use hayward_store::Result;
+use hayward_store::{Home, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::library::{INSTALLED, read_cache};
-use crate::lock::{Entry, Lock, Verdict};
-use crate::lookup::{Stamp, stamp};
-use crate::scan::scan;
-use crate::tree::Tree;
-use crate::{Library, Scope, Skill, slug};
+use crate::cache::{Cache, stamp};
+use crate::library::INSTALLED;
+use crate::lock::{Entry, Lock};
+use crate::paths::resolved;
+use crate::{Library, Scope, slug};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct State {
@@ -22,12 +21,6 @@ pub struct State {
     pub promoted: Option<String>,
     /// From the project's top folder, or the user's home.
     folder: PathBuf,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Scanned {
-    destroys: bool,
-    dangerous: bool,
 }
 
 type ByKey = BTreeMap<String, State>;
@@ -55,29 +48,45 @@ impl Entry {
     }
 }
 
+impl Lock {
+    fn states(&self) -> ByKey {
+        let state = |(key, entry): (&String, &Entry)| {
+            let (disabled, frozen) = (entry.disabled, entry.frozen.is_some());
+            let promoted = entry.promoted.clone();
+            (disabled || frozen || promoted.is_some()).then(|| {
+                (key.clone(), State { disabled, frozen, promoted, folder: entry.folder(key) })
+            })
+        };
+        self.skills.iter().filter_map(state).collect()
+    }
+
+    /// Makes these the last states of the lock at `path`, which has just been written.
+    pub(crate) fn remember_states(&self, home: &Home, path: &Path) {
+        Cache::new(home, "states", path).write(0, &self.states());
+    }
+}
+
 impl Library {
     pub fn states(&self) -> Result<States> {
         Ok(States { project: self.states_in(Scope::Project)?, user: self.states_in(Scope::User)? })
     }
 
+    /// A lock that cannot be read, as during a merge, thaws and enables nothing: it keeps the states
+    /// that it last had. Every `skills` command reports the damage.
+    pub fn last_states(&self) -> States {
+        let [project, user] = [Scope::Project, Scope::User].map(|scope| self.last_states_in(scope));
+        States { project, user }
+    }
+
+    fn last_states_in(&self, scope: Scope) -> ByKey {
+        let last = || Some(Cache::new(&self.home, "states", &self.lock_path(scope)?).read()?.1);
+        self.states_in(scope).ok().or_else(last).unwrap_or_default()
+    }
+
     fn states_in(&self, scope: Scope) -> Result<ByKey> {
         let Some(lock) = self.lock_path(scope) else { return Ok(ByKey::new()) };
-        let now @ Some(_) = stamp(&lock) else { return Ok(ByKey::new()) };
-        let cache = self.cache_path("states1", &lock);
-        let cached: Option<(Stamp, ByKey)> = read_cache(&cache);
-        if let Some((_, states)) = cached.filter(|(was, _)| *was == now) {
-            return Ok(states);
-        }
-        let mut states = ByKey::new();
-        for (key, entry) in Lock::read(&lock)?.skills {
-            let (disabled, frozen) = (entry.disabled, entry.frozen.is_some());
-            if disabled || frozen || entry.promoted.is_some() {
-                let folder = entry.folder(&key);
-                states.insert(key, State { disabled, frozen, promoted: entry.promoted, folder });
-            }
-        }
-        self.write_cache(&cache, &(now, &states));
-        Ok(states)
+        let now @ 1.. = stamp(&lock) else { return Ok(ByKey::new()) };
+        Cache::new(&self.home, "states", &lock).get_or(now, || Ok(Lock::read(&lock)?.states()))
     }
 
     /// The name and the folder, with links resolved, of each frozen skill.
@@ -85,7 +94,7 @@ impl Library {
         let mut found = Vec::new();
         for scope in [Scope::Project, Scope::User] {
             let Some(base) = self.base(scope) else { continue };
-            let frozen = self.states_in(scope)?.into_iter().filter(|(_, state)| state.frozen);
+            let frozen = self.last_states_in(scope).into_iter().filter(|(_, state)| state.frozen);
             found.extend(frozen.map(|(key, state)| (key, resolved(&base.join(state.folder)))));
         }
         Ok(found)
@@ -97,65 +106,4 @@ impl Library {
         let path = resolved(path);
         frozen.into_iter().find(|(_, folder)| path.starts_with(folder)).map(|(name, _)| name)
     }
-
-    /// Promoted for this very content, and neither destructive nor dangerous: a promotion may come
-    /// from a cloned lock.
-    pub fn loads_unasked(&self, skill: &Skill) -> bool {
-        let state = self.states().unwrap_or_default().of(skill.scope, &skill.key);
-        let Some(promoted) = state.promoted.filter(|_| !state.disabled) else { return false };
-        let Some(tree) = skill.tree().ok().filter(|tree| tree.hash() == promoted) else {
-            return false;
-        };
-        let Scanned { destroys, dangerous } = self.scanned(&tree, &promoted);
-        !(destroys || dangerous || skill.flag("destructive"))
-    }
-
-    /// The skill says so, or the scan finds that it deletes, overwrites, resets or purges.
-    pub fn is_destructive(&self, skill: &Skill) -> bool {
-        if skill.scope == Scope::Builtin {
-            return false;
-        }
-        // A skill whose files cannot be read may be anything.
-        skill.flag("destructive")
-            || skill.tree().map_or(true, |tree| self.scanned(&tree, &tree.hash()).destroys)
-    }
-
-    /// Cached by content, and by version since the rules may change.
-    fn scanned(&self, tree: &Tree, hash: &str) -> Scanned {
-        let subject = format!("{} {hash}", env!("CARGO_PKG_VERSION"));
-        let cache = self.cache_path("scan1", Path::new(&subject));
-        read_cache(&cache).unwrap_or_else(|| {
-            let report = scan(tree, None);
-            let dangerous = report.verdict == Verdict::Dangerous;
-            let scanned = Scanned { destroys: !report.effects.is_empty(), dangerous };
-            self.write_cache(&cache, &scanned);
-            scanned
-        })
-    }
-
-    /// Loading the skill must take a checkpoint first.
-    pub fn needs_checkpoint(&self, skill: &Skill) -> bool {
-        skill.flag("snapshot_required") || self.is_destructive(skill)
-    }
-}
-
-/// The path with its links resolved, even where it or a link's target does not exist yet.
-pub(crate) fn resolved(path: &Path) -> PathBuf {
-    fn follow(path: &Path, links_left: &mut u8) -> PathBuf {
-        path.canonicalize().unwrap_or_else(|_| {
-            let mut real = PathBuf::new();
-            for part in path.components() {
-                match part {
-                    Component::ParentDir => _ = real.pop(),
-                    _ => real.push(part),
-                }
-                if let Some(target) = real.read_link().ok().filter(|_| *links_left > 0) {
-                    *links_left -= 1;
-                    real = follow(&real.with_file_name("").join(target), links_left);
-                }
-            }
-            real
-        })
-    }
-    follow(path, &mut 40)
 }

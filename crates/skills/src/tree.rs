@@ -1,6 +1,6 @@
 //! A skill's files in memory. What is hashed and scanned is then exactly what is written.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io::Write;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt, symlink};
@@ -9,6 +9,8 @@ use std::path::{Component, Path, PathBuf};
 use hayward_store::{AtPath, Error, Result};
 
 use crate::Skill;
+use crate::cache::{digest, stamp_of};
+use crate::paths::{exists, stays_inside};
 use crate::walk::is_skill_file;
 
 const MAX_BYTES: u64 = 100 << 20;
@@ -71,22 +73,56 @@ pub fn is_litter(path: &Path) -> bool {
         || path.iter().any(|part| part.eq_ignore_ascii_case(".git"))
 }
 
-/// True of a link to nothing as well.
-pub fn exists(path: &Path) -> bool {
-    path.symlink_metadata().is_ok()
-}
-
-/// Whether joining the path to a folder names something below that folder.
-pub fn stays_inside(path: &Path) -> bool {
-    path.components().all(|part| matches!(part, Component::Normal(_)))
-}
-
 pub fn check_size(folder: &Path, files: usize, bytes: u64) -> Result<()> {
     if files <= MAX_FILES && bytes <= MAX_BYTES {
         return Ok(());
     }
     let limit = format!("{MAX_FILES} files or {} MB", MAX_BYTES >> 20);
     Err(Error::new("TOO_LARGE", format!("{}: over a skill's limit of {limit}", folder.display())))
+}
+
+/// The files of a folder, listed but not yet read. Links are taken as links, never followed.
+pub struct Files<'a> {
+    folder: &'a Path,
+    listed: Vec<(PathBuf, Metadata)>,
+    pub bytes: u64,
+}
+
+impl<'a> Files<'a> {
+    pub fn of(folder: &'a Path) -> Result<Self> {
+        let (mut listed, mut bytes) = (Vec::new(), 0);
+        let inner = |path: &Path| path.strip_prefix(folder).unwrap_or(path).to_owned();
+        let walk = walkdir::WalkDir::new(folder).min_depth(1).into_iter();
+        for entry in walk.filter_entry(|entry| !is_litter(&inner(entry.path()))) {
+            let entry = entry.at(folder)?;
+            if entry.file_type().is_file() || entry.file_type().is_symlink() {
+                let meta = entry.metadata().at(entry.path())?;
+                bytes += meta.len();
+                listed.push((inner(entry.path()), meta));
+                check_size(folder, listed.len(), bytes)?;
+            }
+        }
+        Ok(Self { folder, listed, bytes })
+    }
+
+    /// Changes whenever the content does.
+    pub fn stamp(&self) -> u64 {
+        digest(Vec::from_iter(self.listed.iter().map(|(path, meta)| (path, stamp_of(meta)))))
+    }
+
+    pub fn read(&self) -> Result<Tree> {
+        let item = |(path, meta): &(PathBuf, Metadata)| {
+            let whole = self.folder.join(path);
+            let (kind, bytes) = if meta.is_symlink() {
+                (Kind::Link, fs::read_link(&whole).map(|to| to.into_os_string().into_vec()))
+            } else {
+                let runs = meta.permissions().mode() & 0o100 != 0;
+                (if runs { Kind::Executable } else { Kind::Plain }, fs::read(&whole))
+            };
+            Ok(Item { path: path.clone(), kind, bytes: bytes.at(&whole)? })
+        };
+        self.listed.iter().map(item).collect::<Result<_>>().map(Tree::new)
+    }
 }
 
 impl Tree {
@@ -99,28 +135,8 @@ impl Tree {
         Self(vec![Item { path: "SKILL.md".into(), kind: Kind::Plain, bytes: text.into() }])
     }
 
-    /// Links are read as links, never followed.
     pub fn read(folder: &Path) -> Result<Self> {
-        let (mut items, mut size) = (Vec::new(), 0);
-        let inner = |path: &Path| path.strip_prefix(folder).unwrap_or(path).to_owned();
-        let walk = walkdir::WalkDir::new(folder).min_depth(1).into_iter();
-        for entry in walk.filter_entry(|entry| !is_litter(&inner(entry.path()))) {
-            let entry = entry.at(folder)?;
-            let path = entry.path();
-            let (kind, bytes) = if entry.file_type().is_symlink() {
-                (Kind::Link, fs::read_link(path).at(path)?.into_os_string().into_vec())
-            } else if entry.file_type().is_file() {
-                let meta = entry.metadata().at(path)?;
-                size += meta.len();
-                check_size(folder, items.len() + 1, size)?;
-                let runs = meta.permissions().mode() & 0o100 != 0;
-                (if runs { Kind::Executable } else { Kind::Plain }, fs::read(path).at(path)?)
-            } else {
-                continue;
-            };
-            items.push(Item { path: inner(path), kind, bytes });
-        }
-        Ok(Self::new(items))
+        Files::of(folder)?.read()
     }
 
     /// As [`Tree::read`], with `None` only if nothing is there.

@@ -9,8 +9,9 @@ use hayward_store::{AtPath, Error, Home, Result, files};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::library::path_id;
+use crate::cache::path_id;
 use crate::lock::Entry;
+use crate::paths::remove;
 use crate::tree::Tree;
 
 pub const VERSION: u64 = 1;
@@ -103,15 +104,6 @@ impl Vault {
     }
 }
 
-/// Removes a folder, a file or a link itself, if it is there.
-pub fn remove(path: &Path) -> Result<()> {
-    match path.symlink_metadata() {
-        Ok(meta) if meta.is_dir() => fs::remove_dir_all(path).at(path),
-        Ok(_) => fs::remove_file(path).at(path),
-        Err(_) => Ok(()),
-    }
-}
-
 pub fn read_record<T: DeserializeOwned>(path: &Path, known: u64) -> Result<Option<T>> {
     #[derive(Deserialize)]
     struct Versioned {
@@ -129,5 +121,5 @@ pub fn read_record<T: DeserializeOwned>(path: &Path, known: u64) -> Result<Optio
 }
 
 pub fn write_record(path: &Path, record: &impl Serialize) -> Result<()> {
-    files::write_atomically(path, serde_json::to_vec(record).at(path)?)
+    files::write_durably(path, serde_json::to_vec(record).at(path)?)
 }

@@ -8,8 +8,7 @@ use hayward_store::{Error, Result};
 use crate::change::{Change, Step};
 use crate::library::{INSTALLED, read_all};
 use crate::lock::Entry;
-use crate::state::resolved;
-use crate::tree::exists;
+use crate::paths::{exists, resolved};
 use crate::walk::{self, Reach};
 use crate::{Library, Listing, Root, Scope, Skill};
 
@@ -17,11 +16,16 @@ fn parked_root(root: &Root) -> Root {
     Root { path: root.path.with_file_name("skills-disabled"), scope: root.scope }
 }
 
+fn skills_below(roots: impl Iterator<Item = Root>) -> Vec<Skill> {
+    let found = read_all(walk::locate(&Vec::from_iter(roots), Reach::Hosts));
+    found.skills.into_iter().chain(found.shadowed).collect()
+}
+
 impl Library {
     /// The skills that are parked, without their bodies.
     pub(crate) fn list_parked(&self) -> Listing {
         let roots: Vec<_> = self.roots().iter().map(parked_root).collect();
-        read_all(walk::locate(&roots, Reach::Hosts), Skill::without_body)
+        read_all(walk::locate(&roots, Reach::Hosts))
     }
 
     /// A path below a skills folder, as it is when the skill is enabled or `disabled`.
@@ -36,10 +40,12 @@ impl Library {
 
     /// The skills of one scope, enabled or not, without their bodies.
     pub(crate) fn all_in(&self, scope: Scope) -> Vec<Skill> {
-        let live = self.roots().iter().filter(|root| root.scope == scope).cloned();
-        let roots: Vec<_> = live.clone().chain(live.map(|root| parked_root(&root))).collect();
-        let found = read_all(walk::locate(&roots, Reach::Hosts), Skill::without_body);
-        found.skills.into_iter().chain(found.shadowed).collect()
+        let live = self.roots().iter().filter(|root| root.scope == scope);
+        skills_below(live.clone().cloned().chain(live.map(parked_root)))
+    }
+
+    pub(crate) fn parked_in(&self, scope: Scope) -> Vec<Skill> {
+        skills_below(self.roots().iter().filter(|root| root.scope == scope).map(parked_root))
     }
 }
 

@@ -3,13 +3,14 @@
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fs;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use hayward_store::Result;
+use hayward_store::{AtPath, Error, Result};
 
-use crate::{Problem, Root, Scope, Skill};
+use crate::cache::stamp_of;
+use crate::{Problem, Root, Scope, Skill, parallel};
 
 #[derive(Debug, Clone)]
 pub struct Place {
@@ -17,8 +18,15 @@ pub struct Place {
     pub scope: Scope,
     /// It lies inside another skill's folder.
     pub nested: bool,
-    /// Its root's index, and its depth.
-    rank: (usize, usize),
+    root: usize,
+    depth: usize,
+}
+
+/// Of skills that share a name, the one of least rank wins, and then the one that was found first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rank {
+    scope: Scope,
+    is_elsewhere: bool,
 }
 
 impl Place {
@@ -29,14 +37,21 @@ impl Place {
     pub fn folder(&self) -> &Path {
         self.file.parent().unwrap_or(&self.file)
     }
+
+    /// A skill at `ROOT/KEY` comes first, so that it can be found without reading the others.
+    pub fn rank(&self, key: &str) -> Rank {
+        Rank { scope: self.scope, is_elsewhere: self.depth != 1 || !self.folder().ends_with(key) }
+    }
 }
 
 #[derive(Debug, Default)]
 pub struct Located {
-    /// In order of precedence: root by root, shallow before deep, and nested skills last.
+    /// Root by root, shallow before deep, and nested skills last.
     pub places: Vec<Place>,
-    /// The roots, and the folders that only group skills. A new skill changes one of them.
-    pub watched: Vec<PathBuf>,
+    /// The roots, and the folders that only group skills, each with its stamp before it was read.
+    pub groups: Vec<(PathBuf, u64)>,
+    /// Likewise the skills' own folders, and those inside them.
+    pub inner: Vec<(PathBuf, u64)>,
     pub problems: Vec<Problem>,
 }
 
@@ -70,14 +85,14 @@ pub fn locate(roots: &[Root], reach: Reach) -> Located {
         (roots.iter().enumerate().map(start).collect(), Vec::new());
     while !level.is_empty() {
         level.sort_by(|a, b| (a.root, a.folder.as_os_str()).cmp(&(b.root, b.folder.as_os_str())));
-        level = level.into_iter().flat_map(|step| walk.visit(step)).collect();
+        level = walk.visit(level);
         // Every real folder is met before any link to it, so that it names the skill.
         links.extend(level.extract_if(.., |step| step.linked));
         if level.is_empty() {
             level = std::mem::take(&mut links);
         }
     }
-    walk.found.places.sort_by_key(|place| (place.nested, place.rank));
+    walk.found.places.sort_by_key(|place| (place.nested, place.root, place.depth));
     walk.found
 }
 
@@ -96,65 +111,114 @@ struct Step {
     linked: bool,
 }
 
-impl Walk<'_> {
-    fn visit(&mut self, step: Step) -> Vec<Step> {
-        self.enter(&step).unwrap_or_else(|cause| {
-            match (cause.kind(), step.linked) {
-                (ErrorKind::NotFound, true) => {
-                    self.found.problems.push(Problem::new(&step.folder, "a link to nothing"));
-                }
-                (ErrorKind::NotFound | ErrorKind::NotADirectory, _) => {}
-                _ => self.found.problems.push(Problem::new(&step.folder, cause)),
-            }
-            self.found.watched.push(step.folder);
-            Vec::new()
-        })
-    }
+struct Contents {
+    skill_files: Vec<PathBuf>,
+    steps: Vec<Step>,
+}
 
-    /// Notes the folder's skill, if it has one, and returns the folders inside it.
-    fn enter(&mut self, step: &Step) -> std::io::Result<Vec<Step>> {
-        if !step.nested {
+impl Walk<'_> {
+    /// Notes the skills of some folders, and returns the folders inside them.
+    fn visit(&mut self, level: Vec<Step>) -> Vec<Step> {
+        let about = parallel::map(&level, |step| {
             let meta = step.folder.metadata()?;
-            if !meta.is_dir() || !self.seen.insert((meta.dev(), meta.ino())) {
-                return Ok(Vec::new());
+            Ok((stamp_of(&meta), meta.is_dir().then(|| (meta.dev(), meta.ino()))))
+        });
+        let mut unmet = Vec::with_capacity(level.len());
+        for (step, about) in level.into_iter().zip(about) {
+            match about {
+                Ok((stamp, Some(id))) if step.nested || self.seen.insert(id) => {
+                    unmet.push((step, stamp))
+                }
+                Ok(_) => {}
+                Err(cause) => self.fail(step, 0, cause),
             }
         }
-        let (mut files, mut inner) = (Vec::new(), Vec::new());
+        let listed = parallel::map(&unmet, |(step, _)| self.list(step));
+        let mut next = Vec::new();
+        for ((step, stamp), listed) in unmet.into_iter().zip(listed) {
+            match listed {
+                Ok(contents) => {
+                    self.note(step, stamp, contents.skill_files);
+                    next.extend(contents.steps);
+                }
+                Err(cause) => self.fail(step, stamp, cause),
+            }
+        }
+        next
+    }
+
+    fn fail(&mut self, step: Step, stamp: u64, cause: io::Error) {
+        match (cause.kind(), step.linked) {
+            (ErrorKind::NotFound, true) => {
+                self.found.problems.push(Problem::new(&step.folder, "a link to nothing"));
+            }
+            (ErrorKind::NotFound | ErrorKind::NotADirectory, _) => {}
+            _ => self.found.problems.push(Problem::new(&step.folder, cause)),
+        }
+        self.found.groups.push((step.folder, stamp));
+    }
+
+    fn note(&mut self, step: Step, stamp: u64, mut files: Vec<PathBuf>) {
+        let Step { folder, root, depth, nested, .. } = step;
+        let scope = self.roots[root].scope;
+        if self.is_hosts_root(depth) {
+            let loose =
+                files.drain(..).map(|file| Problem::new(file, "a skill needs a folder of its own"));
+            self.found.problems.extend(loose);
+        }
+        let Located { places, groups, inner, .. } = &mut self.found;
+        let folders = if nested || !files.is_empty() { inner } else { groups };
+        folders.push((folder, stamp));
+        places.extend(files.into_iter().min().map(|file| Place {
+            file,
+            scope,
+            nested,
+            root,
+            depth,
+        }));
+    }
+
+    fn list(&self, step: &Step) -> io::Result<Contents> {
+        let (mut skill_files, mut inner) = (Vec::new(), Vec::new());
         for entry in fs::read_dir(&step.folder)? {
             let entry = entry?;
             let (name, kind) = (entry.file_name(), entry.file_type()?);
             if is_skill_file(&name) && !kind.is_dir() {
                 // Reading a pipe or a device would never end.
                 if kind.is_file() || entry.path().metadata().map_or(true, |meta| meta.is_file()) {
-                    files.push(entry.path());
+                    skill_files.push(entry.path());
                 }
             } else if (kind.is_dir() || kind.is_symlink()) && !self.skips(&name) {
                 inner.push((entry.path(), kind.is_symlink()));
             }
         }
         let Step { root, depth, .. } = *step;
-        if self.reach == Reach::Hosts && depth == 0 {
-            let loose =
-                files.drain(..).map(|file| Problem::new(file, "a skill needs a folder of its own"));
-            self.found.problems.extend(loose);
-        }
-        let (scope, rank) = (self.roots[root].scope, (root, depth));
-        let nested = step.nested || !files.is_empty();
-        match files.into_iter().min() {
-            Some(file) => self.found.places.push(Place { file, scope, nested: step.nested, rank }),
-            None if !nested => self.found.watched.push(step.folder.clone()),
-            None => {}
-        }
+        let nested = step.nested || !skill_files.is_empty() && !self.is_hosts_root(depth);
         let follows = |link: &Path| self.reach == Reach::Hosts || skill_file(link).is_some();
         inner.retain(|(path, linked)| !linked || (!nested && follows(path)));
         if self.reach == Reach::Hosts && depth == 6 {
             inner.clear();
         }
         let step = |(folder, linked)| Step { folder, root, depth: depth + 1, nested, linked };
-        Ok(inner.into_iter().map(step).collect())
+        Ok(Contents { skill_files, steps: inner.into_iter().map(step).collect() })
+    }
+
+    fn is_hosts_root(&self, depth: usize) -> bool {
+        self.reach == Reach::Hosts && depth == 0
     }
 
     fn skips(&self, name: &OsStr) -> bool {
         name == ".git" || (self.reach == Reach::Hosts && name == "node_modules")
     }
+}
+
+/// The folder that a path means, which may be given by its `SKILL.md`.
+pub fn folder_of(path: &Path) -> Result<PathBuf> {
+    let names_file = path.file_name().is_some_and(is_skill_file) && path.is_file();
+    let folder = path.parent().filter(|_| names_file).unwrap_or(path).canonicalize().at(path)?;
+    if !folder.is_dir() {
+        return Err(Error::new("NOT_A_FOLDER", format!("{} is not a folder", path.display()))
+            .hint("give a skill's folder or a folder of skills; unpack an archive first"));
+    }
+    Ok(folder)
 }

@@ -75,7 +75,8 @@ impl Args {
 
         let changes_skills = !added.is_empty() || !self.remove.is_empty();
         let changes_routing = changes_skills || self.learn || self.promote.is_some();
-        let replay = || Replay::new(home, project, super::library(context), self.last);
+        let library = super::library(context);
+        let replay = || Replay::new(home, project, &library, self.last);
         let prompts = match &self.promote {
             Some(name) => Some(replay()?.promoting(name)?),
             None if self.learn => Some(replay()?.learning(self.adopt)?),

@@ -104,6 +104,7 @@ struct Made {
 fn past_calls(context: &Context, last: usize) -> Result<impl Iterator<Item = Made>> {
     let (id, mut calls) = (context.project().id(), HashMap::<_, Made>::new());
     for ledger in [Ledger::new(&context.home), Ledger::passed(&context.home)] {
+        let ledger = ledger.having("call");
         let records = ledger.newest_first(Some(&id))?;
         for record in
             records.filter(|record| record.as_ref().map_or(true, |r| r.call.is_some())).take(last)

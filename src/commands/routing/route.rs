@@ -22,10 +22,12 @@ impl Args {
         if prompt.trim().is_empty() {
             return Err(Error::usage("the prompt is empty"));
         }
-        let router = Router::open(&context.home, &context.project(), &super::library(context))?;
+        let library = super::library(context);
+        let router = Router::open(&context.home, &context.project(), &library)?;
         let (route, level) = (router.route(&prompt), Level::of(&prompt));
         let destructive = hayward_label::prompt_is_destructive(&prompt);
-        let loads_unasked = !destructive && router.loads_unasked(&route);
+        let loads_unasked =
+            !destructive && router.choice(&route)?.is_some_and(|it| it.loads_unasked);
         let primary = route.primary.as_ref().map(|pick| &pick.name);
         let specialists: Vec<_> = route.specialists.iter().map(|pick| &*pick.name).collect();
 

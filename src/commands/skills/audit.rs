@@ -1,7 +1,7 @@
 use hayward_skills::Library;
 use hayward_skills::audit::{Drift, Examined};
 use hayward_skills::evidence::{Grade, Thresholds};
-use hayward_skills::inventory::{Known, Presence};
+use hayward_skills::inventory::{Inventory, Known, Presence};
 use hayward_skills::lock::Verdict;
 use hayward_store::{Error, Result};
 use serde_json::{Value, json};
@@ -11,7 +11,8 @@ use crate::reply::{Fields, Reply, plain};
 
 /// Scan the skills again, report drift from the lock, and grade them on their evidence
 ///
-/// Exits 1 if a skill has drifted, or one that the hosts can see is dangerous.
+/// Exits 1 if a skill has drifted or is dangerous. One that no host can see, being in quarantine or
+/// disabled, counts only when it is named.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   hayward skills audit
@@ -38,15 +39,14 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, library: &Library) -> Result<Reply> {
-        let mut inventory = library.inventory()?;
-        let (problems, skills) = match &self.name {
-            Some(name) => (Vec::new(), vec![inventory.with_builtin().take(name, None)?]),
-            None => (std::mem::take(&mut inventory.problems), inventory.skills),
+        let Inventory { skills, problems } = match &self.name {
+            Some(name) => Inventory { skills: vec![library.known(name)?], problems: Vec::new() },
+            None => library.inventory()?,
         };
         let Self { min_outcomes: outcomes, good_percent, bad_percent, .. } = self;
         let limits = Thresholds { outcomes, good_percent, bad_percent };
         let (mut shown, mut items) = (String::new(), Vec::new());
-        let (mut drifted, mut dangerous) = (Vec::new(), Vec::new());
+        let (mut drifted, mut dangerous, mut contained) = (Vec::new(), Vec::new(), Vec::new());
         for (known, examined) in skills.iter().zip(library.examine(&skills)?) {
             let evidence = examined.standing.as_ref().map(|it| it.evidence).unwrap_or_default();
             let grade = limits.grade(evidence);
@@ -62,16 +62,24 @@ impl Args {
                 .map_or(examined.problem.is_some(), |it| it.verdict == Verdict::Dangerous);
             let is_seen =
                 matches!(known.presence, Presence::Live | Presence::Shadowed | Presence::Missing);
-            if is_danger && is_seen && !(self.accept_released && examined.released) {
-                dangerous.push(known.key.as_str());
+            if is_danger && !(self.accept_released && examined.released) {
+                let list =
+                    if is_seen || self.name.is_some() { &mut dangerous } else { &mut contained };
+                list.push(known.key.as_str());
             }
         }
         shown += &text::problems(&problems);
         let all = text::count(items.len());
         shown +=
             &format!("Audited {all}: {} drifted, {} dangerous", drifted.len(), dangerous.len());
+        if !contained.is_empty() {
+            shown += &format!("; dangerous, but seen by no host: {}", contained.join(", "));
+        }
         let reply = Reply::new(shown).with_items(items, &self.fields).with("problems", problems);
-        let reply = reply.with("drifted", &drifted).with("dangerous", &dangerous);
+        let reply = reply
+            .with("drifted", &drifted)
+            .with("dangerous", &dangerous)
+            .with("contained", contained);
         Ok(match (dangerous.as_slice(), drifted.as_slice()) {
             ([], []) => reply,
             ([], _) => reply.failing(

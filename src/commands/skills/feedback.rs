@@ -31,8 +31,9 @@ enum Rating {
 impl Args {
     pub fn run(self, context: &Context, library: &Library) -> Result<Reply> {
         context.refuse_inside_run("give evidence for a skill")?;
-        let known = library.inventory()?.with_builtin().take(&self.name, None)?;
-        let (skill, hash, project) = (&known.key, &known.read()?.hash()?, context.project());
+        let known = library.known(&self.name)?;
+        let (skill, hash, project) =
+            (&known.key, &library.hash_of(&known.read()?)?, context.project());
         let note = &Masker::new(&context.env).mask(&self.note);
         let good = self.outcome == Rating::Good;
         let outcome = Outcome { skill, hash, good, proof: None, by: By::Feedback, note };

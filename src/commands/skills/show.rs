@@ -17,7 +17,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context, library: &Library) -> Result<Reply> {
-        let known = library.inventory()?.with_builtin().take(&self.name, None)?;
+        let known = library.known(&self.name)?;
         if known.presence == Presence::Quarantined {
             // An agent that ran this would have loaded the skill.
             let key = &known.key;

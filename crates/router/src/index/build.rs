@@ -29,7 +29,7 @@ impl Index {
     /// Whether [`build`] may keep documents of this index. Those keep the mean lengths of its day,
     /// so it is made afresh once much has changed, and whenever that is quick.
     pub fn can_absorb(&self, changes: usize) -> bool {
-        self.len() > MOST_POSTINGS && self.changes() + changes <= self.len() / 8
+        changes == 0 || self.len() > MOST_POSTINGS && self.changes() + changes <= self.len() / 8
     }
 
     fn changes(&self) -> usize {

@@ -8,11 +8,9 @@ mod document;
 mod search;
 
 use std::fs::{self, File};
-use std::os::unix::fs::MetadataExt;
-use std::path::Path;
 use std::time::Duration;
 
-use hayward_store::{Home, files, now_ms};
+use hayward_store::{Home, files};
 use memmap2::Mmap;
 
 pub use build::{Entry, build};
@@ -20,10 +18,10 @@ pub use document::{Document, Fields};
 pub use search::Query;
 
 use crate::lexicon::{self, DIMENSIONS};
-use crate::table::{hash, mix, seek, u32_at, u64_at};
+use crate::table::{hash, seek, u32_at, u64_at};
 
 /// Raise it whenever the layout, the weights or the reading of words change.
-const FORMAT: u8 = 3;
+const FORMAT: u8 = 4;
 const FOLDER: &str = "cache/router";
 const UNUSED_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 const PARTS: usize = 8;
@@ -162,20 +160,4 @@ fn tag() -> u64 {
 
 fn checksum(bytes: &[u8]) -> u64 {
     u64_at(blake3::hash(bytes).as_bytes(), 0)
-}
-
-/// Changes whenever the file or folder does; zero if it is absent.
-pub fn stamp(path: &Path) -> u64 {
-    /// A second change within one tick of the file system's clock would leave the same time.
-    const TICK_MS: u64 = 12;
-    let Ok(meta) = path.metadata() else { return 0 };
-    let changed_ms = meta.ctime() as u64 * 1000 + meta.ctime_nsec() as u64 / 1_000_000;
-    let unsettled = now_ms().abs_diff(changed_ms) < TICK_MS;
-    let salt = if unsettled {
-        std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64
-    } else {
-        0
-    };
-    let parts = [meta.ino(), meta.len(), meta.ctime() as u64, meta.ctime_nsec() as u64, salt];
-    parts.into_iter().fold(1, |sum, part| mix(sum ^ part))
 }

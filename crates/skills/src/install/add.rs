@@ -101,7 +101,7 @@ impl Install<'_> {
         if agent_created {
             origin.trust = Trust::AgentCreated;
         }
-        self.look_around();
+        self.look_around(chosen.keys());
         self.decide(
             &Vec::from_iter(chosen),
             |(key, path)| (key, path),

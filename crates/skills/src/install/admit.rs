@@ -7,8 +7,9 @@ use hayward_store::{Error, Result};
 use super::{Install, Item, Status};
 use crate::change::Step;
 use crate::lock::{Entry, Verdict};
+use crate::paths::exists;
 use crate::scan::scan;
-use crate::tree::{Tree, exists};
+use crate::tree::Tree;
 use crate::{Source, Trust, diff};
 
 pub struct Offer<'a> {
@@ -165,7 +166,7 @@ impl Install<'_> {
             .into_iter()
             .filter(|path| exists(path))
             .chain([&*link].into_iter().filter(|path| path.exists()));
-        match taken.chain(self.present.get(key).map(|skill| &*skill.folder)).next() {
+        match taken.chain(self.present.get(key).map(|folder| &**folder)).next() {
             Some(path) => {
                 let path = path.strip_prefix(&self.change.base).unwrap_or(path).display();
                 Err(conflict(format!("{path} has that name, and Hayward did not install it")))

@@ -78,7 +78,7 @@ impl Install<'_> {
         }
         groups.values().flatten().for_each(|(key, _)| self.change.move_from_claude(key));
         self.change.commit()?;
-        self.look_around();
+        self.look_around(groups.values().flatten().map(|(key, _)| key));
         for (source, group) in groups {
             let opened = self.open(&source, None).map(|opened| {
                 let catalogue = Catalogue::of(&opened, &source.subfolder);

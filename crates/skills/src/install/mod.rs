@@ -7,7 +7,7 @@ mod admit;
 mod import;
 mod refresh;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -24,7 +24,7 @@ use crate::source::Opened;
 use crate::tree::Tree;
 use crate::trust::Trusted;
 use crate::vault::History;
-use crate::{Library, Scope, Skill, Source, Trust, slug};
+use crate::{Library, Scope, Source, Trust, slug};
 
 pub enum Progress<'a> {
     Fetching(&'a Source),
@@ -87,8 +87,8 @@ pub struct Install<'a> {
     trusted: Trusted,
     history: History,
     masker: Masker,
-    /// The skills that are there already, by key.
-    present: BTreeMap<String, Skill>,
+    /// The folders that already have the name of a new skill, by key.
+    present: BTreeMap<String, PathBuf>,
     to_hold: Vec<(String, Entry, Tree)>,
 }
 
@@ -132,15 +132,9 @@ impl<'a> Install<'a> {
             )
             .hint("add it again from its source"));
         }
-        self.look_around();
+        self.look_around([&key].into_iter());
         self.history.released.insert(entry.hash.clone());
         let decision = self.admit(Offer { released: true, ..Offer::new(&key, entry, tree) })?;
-        if let (Status::Skipped, Some(reason)) = (decision.item.status, &decision.item.reason) {
-            return Err(Error::new(
-                "SKILL_CONFLICT",
-                format!("{key} cannot be released: {reason}"),
-            ));
-        }
         self.accept(decision);
         Ok(folder)
     }
@@ -181,10 +175,16 @@ impl<'a> Install<'a> {
         Ok(self.items)
     }
 
-    /// Needed before admitting a skill that may not be in the lock.
-    fn look_around(&mut self) {
-        let all = self.change.library.all_in(self.change.scope).into_iter();
-        self.present = all.rev().map(|skill| (skill.key.clone(), skill)).collect();
+    /// Looks for other skills of these names, unless Hayward has installed them all.
+    fn look_around<'k>(&mut self, keys: impl Iterator<Item = &'k String>) {
+        let locked = &self.change.lock.skills;
+        let new: HashSet<_> =
+            keys.filter(|key| locked.get(*key).is_none_or(|it| it.source.is_none())).collect();
+        if !new.is_empty() {
+            let all = self.change.library.all_in(self.change.scope).into_iter().rev();
+            let rivals = all.filter(|skill| new.contains(&skill.key));
+            self.present = rivals.map(|skill| (skill.key, skill.folder)).collect();
+        }
     }
 
     fn open(&self, source: &Source, commit: Option<&str>) -> Result<Opened> {

@@ -11,8 +11,8 @@ use super::add::Catalogue;
 use super::admit::{Decision, Offer};
 use super::{Install, Item, Status};
 use crate::lock::Entry;
+use crate::paths::resolved;
 use crate::source::Opened;
-use crate::state::resolved;
 use crate::tree::Tree;
 use crate::{Root, Source, diff, slug};
 

@@ -3,7 +3,8 @@
 use std::path::{Component, Path};
 
 use super::{Finding, Level, Report};
-use crate::tree::{Item, Kind, Tree, stays_inside};
+use crate::paths::stays_inside;
+use crate::tree::{Item, Kind, Tree};
 use crate::{Skill, builtin};
 
 pub fn check(tree: &Tree, skill: Option<&Skill>, report: &mut Report) {

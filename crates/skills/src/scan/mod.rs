@@ -9,9 +9,9 @@ mod sentence;
 mod text;
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use hayward_store::{AtPath, Error, Result};
+use hayward_store::Result;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -104,7 +104,7 @@ pub struct Scanned {
 
 /// Scans every skill at or below a path. One whose `SKILL.md` cannot be read is scanned too.
 pub fn scan_path(path: &Path) -> Result<(Vec<Scanned>, Vec<Problem>)> {
-    let folder = folder_of(path)?;
+    let folder = walk::folder_of(path)?;
     let located = walk::locate(&[Root { path: folder, scope: Scope::Project }], Reach::Source);
     let one = |place: &walk::Place| {
         let (folder, skill) = (place.folder(), place.read());
@@ -121,15 +121,4 @@ pub fn scan_path(path: &Path) -> Result<(Vec<Scanned>, Vec<Problem>)> {
     let (scanned, problems): (Vec<_>, Vec<_>) = located.places.par_iter().map(one).unzip();
     let problems = located.problems.into_iter().chain(problems.into_iter().flatten());
     Ok((scanned.into_iter().flatten().collect(), problems.collect()))
-}
-
-/// The folder that a path means, which may be given by its `SKILL.md`.
-pub(crate) fn folder_of(path: &Path) -> Result<PathBuf> {
-    let names_file = path.file_name().is_some_and(walk::is_skill_file) && path.is_file();
-    let folder = path.parent().filter(|_| names_file).unwrap_or(path).canonicalize().at(path)?;
-    if !folder.is_dir() {
-        return Err(Error::new("NOT_A_FOLDER", format!("{} is not a folder", path.display()))
-            .hint("give a skill's folder or a folder of skills; unpack an archive first"));
-    }
-    Ok(folder)
 }

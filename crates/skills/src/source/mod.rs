@@ -10,7 +10,7 @@ use hayward_store::{Error, Result};
 pub(crate) use opened::Opened;
 
 use crate::lock::Entry;
-use crate::tree::stays_inside;
+use crate::paths::stays_inside;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Location {
@@ -35,7 +35,7 @@ impl Source {
             _ => (written, None),
         };
         let source = if exists(rest) {
-            Self::at(Location::Folder(crate::scan::folder_of(&cwd.join(rest))?))
+            Self::at(Location::Folder(crate::walk::folder_of(&cwd.join(rest))?))
         } else if is_url(rest) {
             Self::from_url(rest)?
         } else {

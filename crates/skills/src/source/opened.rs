@@ -72,7 +72,7 @@ impl Source {
             (Location::Folder(folder), here)
                 if revision.is_none() && (here.is_none() || folder.join(".git").exists()) =>
             {
-                let folder = crate::scan::folder_of(folder)?;
+                let folder = walk::folder_of(folder)?;
                 let commit = here.and_then(|repository| repository.commit("HEAD").ok());
                 return Ok(Opened { commit, name, reader: Reader::Folder(folder) });
             }
