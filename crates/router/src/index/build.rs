@@ -12,7 +12,9 @@ use crate::table::u32_at;
 /// BM25's b: how much a long field is marked down.
 const LENGTH_PENALTY: f32 = 0.85;
 /// A term keeps only the documents in which it matters most, which bounds the cost of a search.
-const MOST_POSTINGS: usize = 512;
+const MOST_POSTINGS: usize = 256;
+/// An index of no more documents than this is quick to make afresh.
+const SMALL: usize = 512;
 /// Starting threads costs more than sorting fewer postings than this.
 const WORTH_THREADS: usize = 200_000;
 
@@ -29,7 +31,7 @@ impl Index {
     /// Whether [`build`] may keep documents of this index. Those keep the mean lengths of its day,
     /// so it is made afresh once much has changed, and whenever that is quick.
     pub fn can_absorb(&self, changes: usize) -> bool {
-        changes == 0 || self.len() > MOST_POSTINGS && self.changes() + changes <= self.len() / 8
+        changes == 0 || self.len() > SMALL && self.changes() + changes <= self.len() / 8
     }
 
     fn changes(&self) -> usize {

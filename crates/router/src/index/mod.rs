@@ -34,6 +34,7 @@ const SATURATION: f32 = 3.0;
 /// A posting is a `u32`: the document above these bits, and the term's impact on it in them.
 const IMPACT_BITS: u32 = 10;
 const IMPACT_MASK: u32 = (1 << IMPACT_BITS) - 1;
+const IMPACT_STEP: f32 = (SATURATION + 1.0) / IMPACT_MASK as f32;
 /// A vector's components are stored as `i8`, times this.
 const VECTOR_SCALE: f32 = 480.0;
 
@@ -144,7 +145,7 @@ impl Index {
 /// The document, and the term's impact on it.
 fn unpack(posting: [u8; 4]) -> (usize, f32) {
     let posting = u32::from_le_bytes(posting);
-    let impact = (posting & IMPACT_MASK) as f32 * ((SATURATION + 1.0) / IMPACT_MASK as f32);
+    let impact = (posting & IMPACT_MASK) as f32 * IMPACT_STEP;
     ((posting >> IMPACT_BITS) as usize, impact)
 }
 

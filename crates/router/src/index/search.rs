@@ -1,7 +1,9 @@
 //! Scores documents for a text: the cosine of their vectors, plus BM25F on a comparable scale.
 
 use super::document::{meaning, pairs};
-use super::{Index, Part, SKETCH, VECTOR_SCALE, sketch, unpack};
+use super::{
+    IMPACT_BITS, IMPACT_MASK, IMPACT_STEP, Index, Part, SKETCH, VECTOR_SCALE, sketch, unpack,
+};
 use crate::lexicon::{DIMENSIONS, Vector, Word};
 use crate::table::ByHash;
 use crate::words::{self, Role, Token};
@@ -23,6 +25,10 @@ const MOST_EXPANDED: usize = 16;
 /// In an index larger than this, only the likeliest documents get their exact cosine.
 const ALL_EXACT: usize = 512;
 const LIKELIEST: usize = 24;
+/// They are taken from at least this many, whose terms match best.
+const CONTENDERS: usize = 128;
+/// Of a score for terms.
+const UNIT: f32 = 1.0 / 8192.0;
 /// Imagined further documents, without which every term of a tiny index would look common.
 const PRIOR_DOCUMENTS: f32 = 16.0;
 /// An imagined further term, without which one word that matches would be a certain match.
@@ -125,10 +131,10 @@ impl Index {
         for hit in &mut hits {
             let products = self.vector(hit.document).iter().zip(&wanted);
             let dot: i32 = products.map(|(a, b)| i32::from(*a as i8) * i32::from(*b)).sum();
-            hit.score = scores[hit.document] + dot as f32 / (VECTOR_SCALE * VECTOR_SCALE);
+            hit.score =
+                f32::from(scores[hit.document]) * UNIT + dot as f32 / (VECTOR_SCALE * VECTOR_SCALE);
         }
-        hits.sort_unstable_by(|a, b| b.score.total_cmp(&a.score).then(a.document.cmp(&b.document)));
-        hits.truncate(most);
+        keep_best(&mut hits, most);
         hits
     }
 
@@ -154,11 +160,12 @@ impl Index {
         (1.0 + (total - documents + 0.5).max(0.0) / (documents + 0.5)).ln()
     }
 
-    fn term_scores(&self, query: &Query) -> Vec<f32> {
-        let scale = TERMS_AGAINST_VECTOR / (self.rarity(0.0) * query.length);
-        let mut scores = vec![0.0; self.len()];
+    /// In units of [`UNIT`]: each page of memory that is touched costs the hook time.
+    fn term_scores(&self, query: &Query) -> Vec<u16> {
+        let scale = TERMS_AGAINST_VECTOR / (self.rarity(0.0) * query.length * UNIT);
+        let mut scores = vec![0u16; self.len()];
         // A word and its related words are one piece of evidence: the best of them counts.
-        let (mut best, mut touched) = (vec![0.0f32; self.len()], Vec::new());
+        let (mut best, mut lists) = (vec![0u16; self.len()], Vec::new());
         let phrases = if self.taught_share() > 0.0 { query.phrases() } else { Vec::new() };
         for term in query.terms.iter().chain(&phrases) {
             let related = term.word.into_iter().flat_map(Word::related).take(3);
@@ -166,40 +173,62 @@ impl Index {
             for (stand_in, likeness) in related.chain([(term.term, 1.0)]) {
                 let Some((documents, postings)) = self.postings_of(stand_in) else { continue };
                 let worth = term.weight * likeness * self.rarity(documents) * scale;
-                for (document, impact) in postings.iter().map(|posting| unpack(*posting)) {
-                    if let Some(best) = best.get_mut(document) {
-                        *best = best.max(impact * worth);
-                        touched.push(document as u32);
+                // With 16 bits of fraction.
+                let step = (worth * IMPACT_STEP * 65_536.0) as u64;
+                for posting in postings.iter().map(|posting| u32::from_le_bytes(*posting)) {
+                    if let Some(best) = best.get_mut((posting >> IMPACT_BITS) as usize) {
+                        *best =
+                            (*best).max(((u64::from(posting & IMPACT_MASK) * step) >> 16) as u16);
                     }
                 }
+                lists.push(postings);
             }
-            for document in touched.drain(..).map(|document| document as usize) {
-                scores[document] += std::mem::take(&mut best[document]);
+            for postings in lists.drain(..) {
+                for (document, _) in postings.iter().map(|posting| unpack(*posting)) {
+                    if let Some((score, best)) =
+                        scores.get_mut(document).zip(best.get_mut(document))
+                    {
+                        *score = score.saturating_add(std::mem::take(best));
+                    }
+                }
             }
         }
         scores
     }
 
-    /// Estimates each cosine from how many signs the two vectors share.
-    fn likeliest(&self, vector: &Vector, scores: &[f32], most: usize) -> Vec<Hit> {
+    /// Among the documents whose terms match well, estimates each cosine from how many signs the
+    /// two vectors share.
+    fn likeliest(&self, vector: &Vector, scores: &[u16], most: usize) -> Vec<Hit> {
         let words = |bits: &[u8; SKETCH]| -> [u64; SKETCH / 8] {
             std::array::from_fn(|at| u64::from_le_bytes(bits.as_chunks().0[at]))
         };
         let wanted = words(&sketch(vector.iter().map(|x| *x < 0.0)));
         let sketches = self.part(Part::Sketches).as_chunks().0;
-        let mut best: Vec<Hit> = Vec::with_capacity(most + 1);
-        for (document, (signs, score)) in sketches.iter().zip(scores).enumerate() {
+        let mut floor = scores.iter().copied().max().unwrap_or(0);
+        let enough = CONTENDERS.max(most).min(scores.len()) as u32;
+        while scores.iter().map(|score| u32::from(*score >= floor)).sum::<u32>() < enough {
+            floor -= floor.div_ceil(4);
+        }
+        let contenders =
+            sketches.iter().zip(scores).enumerate().filter(|(_, (_, score))| **score >= floor);
+        let estimated = contenders.map(|(document, (signs, score))| {
             let differing: u32 =
                 words(signs).iter().zip(wanted).map(|(a, b)| (a ^ b).count_ones()).sum();
-            let score = score - differing as f32 * (2.7 / DIMENSIONS as f32);
-            if best.len() < most || score > best[most - 1].score {
-                best.insert(
-                    best.partition_point(|hit| hit.score >= score),
-                    Hit { document, score },
-                );
-                best.truncate(most);
-            }
-        }
-        best
+            let score = f32::from(*score) * UNIT - differing as f32 * (2.7 / DIMENSIONS as f32);
+            Hit { document, score }
+        });
+        let mut hits: Vec<_> = estimated.collect();
+        keep_best(&mut hits, most);
+        hits
     }
+}
+
+/// Leaves them best first.
+fn keep_best(hits: &mut Vec<Hit>, most: usize) {
+    let order = |a: &Hit, b: &Hit| b.score.total_cmp(&a.score).then(a.document.cmp(&b.document));
+    if hits.len() > most {
+        hits.select_nth_unstable_by(most, order);
+        hits.truncate(most);
+    }
+    hits.sort_unstable_by(order);
 }
