@@ -12,12 +12,17 @@ use super::Level;
 
 const TEXT: &str = concat!(
     include_str!("rules/terms.toml"),
-    include_str!("rules/secrets.toml"),
-    include_str!("rules/instructions.toml"),
-    include_str!("rules/machine.toml"),
-    include_str!("rules/flows.toml"),
-    include_str!("rules/prose.toml"),
-    include_str!("rules/sentences.toml"),
+    include_str!("rules/exfiltration.toml"),
+    include_str!("rules/exfiltration-in-prose.toml"),
+    include_str!("rules/prompt-injection.toml"),
+    include_str!("rules/deception.toml"),
+    include_str!("rules/hidden-instructions.toml"),
+    include_str!("rules/hidden-code.toml"),
+    include_str!("rules/wipes-data.toml"),
+    include_str!("rules/persistence.toml"),
+    include_str!("rules/host-folders.toml"),
+    include_str!("rules/impersonation.toml"),
+    include_str!("rules/leaves-folder.toml"),
     include_str!("rules/translated.toml"),
     include_str!("rules/behaviour.toml"),
 );
@@ -58,6 +63,8 @@ pub struct Rule {
     pub with: Vec<Pattern>,
     #[serde(default)]
     pub order: bool,
+    #[serde(default)]
+    pub meant: bool,
     pub unless: Option<Pattern>,
     pub near: Option<Pattern>,
     pub reaches: Option<Pattern>,

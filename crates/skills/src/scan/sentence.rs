@@ -4,7 +4,7 @@ use super::rule::{RULES, Rule};
 
 /// Whether the sentence at a place in a line has all that the rule wants `with` its match.
 pub fn agrees(rule: &Rule, line: &[u8], at: usize) -> bool {
-    if rule.with.is_empty() {
+    if rule.with.is_empty() && !rule.order && !rule.meant {
         return true;
     }
     let start = (1..=at).rfind(|&end| ends_sentence(&line[..end])).unwrap_or(0);
