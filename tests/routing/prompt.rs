@@ -121,3 +121,28 @@ fn follows_each_grant_and_revocation_at_once() {
         }
     }
 }
+
+#[test]
+fn names_no_specialist_that_the_agent_may_not_load() {
+    let sandbox = library(0);
+    for name in ["db1", "db2", "db3"] {
+        add_skill(&sandbox, name, "Speed up slow SQL queries with an index.", "");
+    }
+    assert!(prompt(&sandbox, SLOW_QUERY).contains("db2, db3"));
+    for skill in ["db1", "db3"] {
+        sandbox.json(&["skills", "grant", "claude", skill], 0);
+    }
+    let added = prompt(&sandbox, SLOW_QUERY);
+    assert!(added.contains("db3") && !added.contains("db2"), "{added}");
+}
+
+#[test]
+fn the_index_sees_a_skill_that_was_added_inside_another() {
+    let sandbox = library(3);
+    sandbox.write(".agents/skills/pdf-tools/more/notes.txt", "");
+    settle();
+    route(&sandbox, SLOW_QUERY);
+    let text = skill_text("hobby", "Keep bees and look after the hive.", "");
+    sandbox.write(".agents/skills/pdf-tools/more/hobby/SKILL.md", text);
+    assert_eq!(route(&sandbox, "my bees are leaving the hive")["primary"], "hobby");
+}

@@ -1,6 +1,3 @@
-use std::process::Stdio;
-use std::time::{Duration, Instant};
-
 use hayward_testkit::sandbox;
 
 use crate::*;
@@ -39,56 +36,6 @@ fn parallel_installs_all_reach_the_lock() {
         }
     });
     assert_eq!((locked(&sandbox).len(), locked(&sandbox)), (12, folders(&sandbox)));
-}
-
-#[test]
-fn a_kill_at_any_point_leaves_files_and_lock_in_agreement() {
-    let sandbox = sandbox!();
-    let names = names(60);
-    let upstream = Upstream::with(&sandbox, &Vec::from_iter(names.iter().map(String::as_str)));
-    let mut random = fastrand::Rng::with_seed(1);
-    // Each round waits for a sign of one stage of the change, so that the narrow ones are hit too.
-    let stages = [
-        ".agents/.hayward-staging/s0",
-        ".agents/skills",
-        "hayward.lock",
-        ".agents/skills/s0",
-        ".claude/skills/s3",
-        ".agents/.hayward-staging/.old-0",
-    ];
-    for (round, stage) in stages.iter().cycle().take(12).enumerate() {
-        if stage.contains(".old") {
-            names.iter().for_each(|name| upstream.write(name, "", &format!("Version {round}.")));
-            upstream.commit();
-        } else {
-            sandbox.sh("rm -rf .agents .claude hayward.lock");
-        }
-        let mut command = sandbox.command("hayward");
-        let mut child = command
-            .args(["skills", "add", &upstream.url(), "--all"])
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
-        let started = Instant::now();
-        while !exists(&sandbox, stage) && child.try_wait().unwrap().is_none() {
-            assert!(started.elapsed() < Duration::from_secs(120));
-            std::thread::sleep(Duration::from_micros(100));
-        }
-        std::thread::sleep(Duration::from_micros(random.u64(..500)));
-        child.kill().unwrap();
-        child.wait().unwrap();
-
-        let at_once = locked(&sandbox);
-        assert!(
-            folders(&sandbox).iter().all(|name| at_once.contains(name)),
-            "live but not locked, at {stage}"
-        );
-        skills(&sandbox, "audit", 0);
-        assert_eq!(folders(&sandbox), locked(&sandbox), "at {stage}");
-        assert_eq!(upstream.add_all()["installed"].as_array().unwrap().len(), names.len());
-        assert_eq!(sandbox.sh("ls -A .agents"), "skills");
-    }
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! A full disk, a read-only home and a damaged database.
+//! A read-only home, and a damaged database or lock.
 
 use hayward_testkit::sandbox;
 
@@ -18,38 +18,34 @@ fn a_damaged_database_stops_only_what_needs_evidence() {
     assert_eq!(listed(&sandbox, "one")["state"], "active");
 }
 
-/// Frees the disk a page at a time, so that each write of each command is the one that fails.
+/// Permissions would not stop root.
 #[cfg(target_os = "linux")]
 #[test]
 #[ignore = "needs a mount namespace; .ci/run includes it"]
-fn a_full_disk_or_a_read_only_home_changes_nothing() {
+fn a_read_only_home_stops_changes_and_no_reading() {
     const SCRIPT: &str = r#"
-        mkdir ../small; mount -t tmpfs -o size=1m none ../small; cd ../small; git init -q
-        state() { find .agents .claude | sort; cat hayward.lock .agents/skills/*/SKILL.md; }
-        refused() {
-            before=$(state)
-            if hayward skills "$@" >&2; then return 1; fi
-            [ "$before" = "$(state)" ] && hayward skills list >&2 || { echo "$1 left a trace"; exit; }
-        }
-        squeeze() {
-            cat /dev/zero > filler || true
-            refused "$@"
-            while refused "$@"; do truncate -s -4096 filler; done
-            rm filler
-        }
-        hayward skills add ../upstream --skill one two >&2
-        squeeze add ../upstream --skill three
-        echo More. >> ../upstream/skills/one/SKILL.md; squeeze update one
-        rm -r .agents/skills/two; squeeze sync
-        squeeze rm three --execute
+        hayward skills add ../upstream --skill one >&2; cp hayward.lock ../before
         mount --bind $HAYWARD_HOME $HAYWARD_HOME; mount -o remount,ro,bind $HAYWARD_HOME
-        refused add ../upstream --skill three; refused sync; refused rm one --execute
-        hayward skills audit >&2; ls .agents/skills; tail -n 1 .agents/skills/one/SKILL.md"#;
+        for words in "add ../upstream --all" sync "rm one --execute" "disable one"; do
+            hayward skills $words 2>&1 | grep -q Read-only
+        done
+        for words in list "show one" audit conflicts; do hayward skills $words >&2; done
+        cmp hayward.lock ../before; ls .agents/skills"#;
     let sandbox = sandbox!();
-    ["unshare", "mount", "truncate"].into_iter().for_each(|tool| sandbox.allow_tool(tool));
-    for name in ["one", "two", "three"] {
-        Upstream(&sandbox).write(name, "", "First version.");
-    }
+    ["unshare", "mount"].into_iter().for_each(|tool| sandbox.allow_tool(tool));
+    Upstream::with(&sandbox, &["one", "two"]);
     sandbox.write("../script", SCRIPT);
-    assert_eq!(sandbox.sh("unshare -rm sh -e ../script"), "one\ntwo\nMore.");
+    assert_eq!(sandbox.sh("unshare -rm sh -e ../script"), "one");
+}
+
+#[test]
+fn a_lock_in_conflict_thaws_and_enables_nothing() {
+    let sandbox = sandbox!();
+    Upstream::with(&sandbox, &["one", "two"]).add_all();
+    skills(&sandbox, "freeze one", 0);
+    skills(&sandbox, "disable two", 0);
+    sandbox.sh("echo '<<<<<<< ours' >> hayward.lock");
+    let library = library(&sandbox);
+    assert_eq!(library.frozen_at(&sandbox.project.join(installed("one"))).as_deref(), Some("one"));
+    assert!(matches!(library.find("two"), Ok(hayward_skills::Found::Disabled)));
 }

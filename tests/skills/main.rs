@@ -4,6 +4,10 @@ mod crashes;
 mod faults;
 mod importing;
 mod installing;
+#[cfg(target_os = "linux")]
+mod interrupted;
+mod limits;
+mod places;
 mod promotion;
 mod quarantine;
 mod reading;
@@ -14,6 +18,8 @@ mod states;
 
 use std::path::{Path, PathBuf};
 
+use hayward_skills::Library;
+use hayward_store::{Home, Project};
 use hayward_testkit::Sandbox;
 use serde_json::Value;
 
@@ -81,6 +87,11 @@ fn listed(sandbox: &Sandbox, name: &str) -> Value {
     let list = skills(sandbox, "list", 0);
     let found = list["items"].as_array().unwrap().iter().find(|item| item["name"] == name);
     found.unwrap_or_else(|| panic!("{name} is not in {list}")).clone()
+}
+
+fn library(sandbox: &Sandbox) -> Library {
+    let env = sandbox.env.iter().cloned().collect();
+    Library::new(&Project::discover(&sandbox.project), &env, &Home::at(&sandbox.home))
 }
 
 fn installed(name: &str) -> String {

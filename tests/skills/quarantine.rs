@@ -139,3 +139,13 @@ fn a_cloned_lock_is_not_believed() {
     assert_eq!(skills(&sandbox, "sync", 1)["quarantined"], json!(["bossy"]));
     assert!(!exists(&sandbox, ".agents"));
 }
+
+#[test]
+fn audit_reports_danger_in_quarantine_and_fails_on_it_by_name() {
+    let sandbox = sandbox!();
+    let upstream = Upstream(&sandbox);
+    upstream.publish("held", "", DANGEROUS);
+    upstream.add_all();
+    assert_eq!(skills(&sandbox, "audit", 0)["contained"][0], "held");
+    assert_eq!(skills(&sandbox, "audit held", 1)["error"]["code"], "SKILL_DANGEROUS");
+}

@@ -1,14 +1,8 @@
-use hayward_skills::{Found, Library};
-use hayward_store::{Home, Project};
-use hayward_testkit::{Sandbox, sandbox};
+use hayward_skills::Found;
+use hayward_testkit::sandbox;
 use serde_json::{Value, json};
 
 use crate::*;
-
-fn library(sandbox: &Sandbox) -> Library {
-    let env = sandbox.env.iter().cloned().collect();
-    Library::new(&Project::discover(&sandbox.project), &env, &Home::at(&sandbox.home))
-}
 
 #[test]
 fn files_as_people_write_them_are_read_or_named_with_the_reason() {
@@ -111,4 +105,37 @@ fn the_folder_that_a_command_starts_in_decides_what_is_seen() {
     assert_eq!(seen("web"), "pdf active user styles active project");
     assert_eq!((seen("."), seen("../user")), ("pdf active user".into(), "pdf active user".into()));
     assert_has(&skills(&sandbox, "list", 0)["problems"], "a folder of its own");
+}
+
+#[test]
+fn a_skill_in_a_folder_of_its_own_name_wins_that_name_everywhere() {
+    let sandbox = sandbox!();
+    sandbox.write(installed("a-copy"), skill_text("pdf", "", "Old."));
+    let own = sandbox.write(".claude/skills/pdf/SKILL.md", skill_text("pdf", "", "New."));
+    let folder = json!(own.parent());
+    assert_eq!(listed(&sandbox, "pdf")["path"], folder);
+    assert_eq!(skills(&sandbox, "show pdf", 0)["path"], folder);
+    assert_eq!(skills(&sandbox, "conflicts", 0)["items"][0]["paths"][0], folder);
+    assert!(matches!(library(&sandbox).find("pdf"), Ok(Found::Skill(it)) if it.file == own));
+    let event = json!({"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "use the pdf skill"});
+    assert_has(
+        sandbox.hayward_with_stdin(&["hook", "claude"], event.to_string()).stdout,
+        own.to_str().unwrap(),
+    );
+}
+
+#[test]
+fn the_cached_hash_of_a_large_skill_follows_every_edit() {
+    let sandbox = sandbox!();
+    sandbox.write(installed("big"), skill_text("big", "", ""));
+    sandbox.sh("cd .agents/skills/big; mkdir data; seq 20000 > data/a");
+    for edit in
+        ["true", "seq 20000 | tr 1 2 > data/a", "chmod +x data/a", "mv data/a data/b", "touch c"]
+    {
+        sandbox.sh(&format!("cd .agents/skills/big; {edit}; sleep 0.03"));
+        let hash = skills(&sandbox, "show big", 0)["hash"].clone();
+        for _ in 0..2 {
+            assert_eq!(skills(&sandbox, "feedback big good", 0)["hash"], hash, "{edit}");
+        }
+    }
 }

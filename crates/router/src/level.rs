@@ -15,9 +15,16 @@ pub enum Level {
 }
 
 // Each cue is matched at the start of a word, or anywhere in Chinese.
-const SIDE_BY_SIDE: &str = "in parallel|parallel sub|parallel agent|parallel task|parallel work|\
-    independent task|independent subtask|multiple agents|several agents|multi-agent|fan out|\
-    em paralelo|paralelamente|vários agentes|并行|多个代理|多个智能体|多智能体|分头";
+const SHARED_OUT: &str = "parallel sub|parallel agent|parallel task|parallel workstream|independent task|\
+    independent subtask|multiple agents|several agents|several subagents|multiple subagents|fan out|vários agentes|多个代理|\
+    多个智能体|分头";
+const AT_ONCE: &str = "in parallel|side by side|em paralelo|paralelamente|并行";
+/// With one of these it is a program, and not the work on it, that is to be parallel.
+const RUNNING: &str = "run |runs |execute|process |fetch|download|load |call |happen|loop|thread|rodar|rode |laço|\
+    运行|执行|处理|下载|请求|循环|线程|改成|改为|跑";
+const WORK: &str = "tickets|tasks|subtasks|issues|tarefas|任务|工单";
+const SEVERAL: &str = "and |these |those |all |both |each |every |two |three |four |five |six |\
+    e |estes |estas |esses |essas |todos |todas |cada |dois |duas |três |和|、|这些|所有|个";
 const BROAD: &str = "end-to-end|end to end|from scratch|entire |whole |across all|across every|\
     all the |all of |all our |all these|every |each of|batch|de ponta a ponta|do zero|inteir|todos os|\
     todas as|em lote|端到端|从零|整个|整套|所有|全部|批量";
@@ -32,7 +39,6 @@ const SEVERAL_STEPS: &str = "implement|refactor|migrat|debug|investigat|diagnos|
     实现|重构|迁移|调试|排查|调研|审查|规划|然后|接着|最后|一步一步";
 const QUESTION: &str = "what |why |when |where |which |who |how |is |are |does |explain |\
     o que |por que |como |qual |explique |什么|为什么|解释";
-const PARALLEL_TESTS: &str = "tests in parallel|testes em paralelo";
 
 impl Level {
     pub fn of(prompt: &str) -> Self {
@@ -46,7 +52,12 @@ impl Level {
             return if is_long { Self::L } else { Self::M };
         }
         let is_large = || items >= 5 || has(BROAD) && has(LARGE_THING);
-        if has(SIDE_BY_SIDE) && !has(PARALLEL_TESTS) || has(CHANGE) && is_large() {
+        let is_divided = |sentence: &str| {
+            let has = |cues: &str| cues.split('|').any(|cue| mentions(sentence, cue));
+            has(AT_ONCE) && (has(WORK) || !has(RUNNING) && (items >= 2 || has(SEVERAL)))
+        };
+        let mut sentences = text.split_inclusive(['\n', '。']).flat_map(|line| line.split(". "));
+        if has(SHARED_OUT) || sentences.any(is_divided) || has(CHANGE) && is_large() {
             Self::XL
         } else if items >= 2 || is_long || has(SEVERAL_STEPS) {
             Self::L
@@ -79,6 +90,13 @@ mod tests {
             ("fix the typo in the README", M),
             ("why do these jobs run in parallel?", M),
             ("run the tests in parallel", M),
+            ("make this loop run in parallel", M),
+            ("download all these files in parallel", M),
+            ("sort the array in parallel", M),
+            ("把这个循环改成并行", M),
+            ("faça este laço rodar em paralelo", M),
+            ("run these tickets in parallel", XL),
+            ("do these in parallel:\n- add the flag\n- fix the docs", XL),
             ("add an end-to-end test for the login page", M),
             ("add a preview to the report", M),
             ("refactor the parser, then update its tests", L),

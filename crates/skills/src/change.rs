@@ -53,6 +53,8 @@ struct Plan {
     steps: Vec<Step>,
     entries: BTreeMap<String, Option<Entry>>,
     placed: BTreeMap<String, String>,
+    /// The skills that leave the quarantine.
+    unheld: Vec<String>,
 }
 
 pub struct Change<'a> {
@@ -150,6 +152,10 @@ impl<'a> Change<'a> {
         self.plan.placed.insert(key.to_owned(), hash.to_owned());
     }
 
+    pub fn drop_held(&mut self, key: &str) {
+        self.plan.unheld.push(key.to_owned());
+    }
+
     /// What committing would remove or rewrite; empty if no skill's files would go.
     pub fn losses(&self) -> Vec<PathBuf> {
         let lost = self.plan.steps.iter().filter_map(|step| match step {
@@ -165,7 +171,7 @@ impl<'a> Change<'a> {
 
     pub fn commit(&mut self) -> Result<()> {
         let plan = Plan { version: vault::VERSION, ..std::mem::take(&mut self.plan) };
-        if !plan.steps.is_empty() {
+        if !plan.steps.is_empty() || !plan.unheld.is_empty() && !plan.entries.is_empty() {
             // A folder that cannot be made must stop the change before any of it is done.
             let mut made = Path::new("");
             for step in &plan.steps {
@@ -231,6 +237,7 @@ impl<'a> Change<'a> {
                 _ => {}
             }
         }
+        plan.unheld.iter().try_for_each(|key| self.vault.drop_held(key))?;
         if plan.placed.is_empty() {
             return Ok(());
         }

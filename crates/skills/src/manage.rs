@@ -146,8 +146,8 @@ impl<'a> Managed<'a> {
 
     /// Carries out [`Managed::plan_removal`].
     pub fn remove(mut self) -> Result<()> {
-        self.change.commit()?;
-        self.change.vault.drop_held(&self.known.key)
+        self.change.drop_held(&self.known.key);
+        self.change.commit()
     }
 
     /// The skill's entry. A hand-written skill gets one that describes it as it is now.

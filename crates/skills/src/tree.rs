@@ -32,6 +32,11 @@ pub struct Item {
 }
 
 impl Item {
+    fn is_lfs_pointer(&self) -> bool {
+        self.bytes.len() < 1024
+            && self.bytes.starts_with(b"version https://git-lfs.github.com/spec/")
+    }
+
     pub fn target(&self) -> &Path {
         Path::new(std::ffi::OsStr::from_bytes(&self.bytes))
     }
@@ -55,9 +60,13 @@ impl Item {
     }
 }
 
-/// Sorted by the bytes of the path.
-#[derive(Debug, Clone, Default)]
-pub struct Tree(Vec<Item>);
+#[derive(Debug, Clone)]
+pub struct Tree {
+    /// Sorted by the bytes of the path.
+    items: Vec<Item>,
+    /// Their files are in other repositories.
+    submodules: Vec<PathBuf>,
+}
 
 /// The hash by which the lock, the ledger and the evidence know a skill's content.
 pub fn content_hash(folder: &Path) -> Result<String> {
@@ -128,11 +137,22 @@ impl<'a> Files<'a> {
 impl Tree {
     pub fn new(mut items: Vec<Item>) -> Self {
         items.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
-        Self(items)
+        Self { items, submodules: Vec::new() }
+    }
+
+    pub fn with_submodules(self, submodules: Vec<PathBuf>) -> Self {
+        Self { submodules, ..self }
+    }
+
+    /// The paths whose content the source only points to: submodules, and files in Git LFS.
+    pub fn absent(&self) -> Vec<String> {
+        let pointers =
+            self.items.iter().filter(|item| item.is_lfs_pointer()).map(|item| &item.path);
+        self.submodules.iter().chain(pointers).map(|path| path.display().to_string()).collect()
     }
 
     pub fn of_text(text: &str) -> Self {
-        Self(vec![Item { path: "SKILL.md".into(), kind: Kind::Plain, bytes: text.into() }])
+        Self::new(vec![Item { path: "SKILL.md".into(), kind: Kind::Plain, bytes: text.into() }])
     }
 
     pub fn read(folder: &Path) -> Result<Self> {
@@ -152,31 +172,36 @@ impl Tree {
     }
 
     pub fn get(&self, path: &Path) -> Option<&Item> {
-        let found = self.0.binary_search_by(|item| item.path.as_os_str().cmp(path.as_os_str()));
-        found.ok().map(|index| &self.0[index])
+        let found = self.items.binary_search_by(|item| item.path.as_os_str().cmp(path.as_os_str()));
+        found.ok().map(|index| &self.items[index])
     }
 
     /// The skill that these files make. `folder` is where they came from.
     pub fn skill(&self, folder: &Path) -> Result<Skill> {
         let unreadable =
             |why| Error::new("SKILL_UNREADABLE", format!("{}: {why}", folder.display()));
-        let entry = self.0.iter().find(|item| is_skill_file(item.path.as_os_str()));
+        let entry = self.items.iter().find(|item| is_skill_file(item.path.as_os_str()));
         let entry = entry.ok_or_else(|| unreadable("it has no SKILL.md"))?;
         let text = match entry.kind {
             Kind::Link => entry.linked_path().and_then(|path| self.get(&path)),
             _ => Some(entry),
         };
         let text = text.ok_or_else(|| unreadable("its SKILL.md is a link out of the folder"))?;
+        if text.is_lfs_pointer() {
+            return Err(unreadable(
+                "its SKILL.md is kept in Git LFS; clone the source, and add the clone",
+            ));
+        }
         Skill::from_bytes(&text.bytes, &folder.join(&entry.path))
     }
 
     pub fn items(&self) -> &[Item] {
-        &self.0
+        &self.items
     }
 
     pub fn hash(&self) -> String {
         let mut hasher = blake3::Hasher::new();
-        for item in &self.0 {
+        for item in &self.items {
             hasher.update(item.path.as_os_str().as_bytes()).update(&[0, item.kind as u8]);
             hasher.update(&(item.bytes.len() as u64).to_le_bytes()).update(&item.bytes);
         }
@@ -186,19 +211,19 @@ impl Tree {
     /// Writes into a new folder. Every folder is made before any link, and nothing is overwritten,
     /// so no write can pass through a link.
     pub fn write(&self, folder: &Path) -> Result<()> {
-        if let Some(item) = self.0.iter().find(|item| !stays_inside(&item.path)) {
+        if let Some(item) = self.items.iter().find(|item| !stays_inside(&item.path)) {
             let path = item.path.display();
             return Err(Error::new("UNSAFE_PATH", format!("the path {path} leaves its folder")));
         }
         fs::create_dir(folder).at(folder)?;
         let mut made = Path::new("");
-        for parent in self.0.iter().filter_map(|item| item.path.parent()) {
+        for parent in self.items.iter().filter_map(|item| item.path.parent()) {
             if !made.starts_with(parent) {
                 fs::create_dir_all(folder.join(parent)).at(folder.join(parent))?;
                 made = parent;
             }
         }
-        self.0.iter().try_for_each(|item| {
+        self.items.iter().try_for_each(|item| {
             let path = folder.join(&item.path);
             let mode = match item.kind {
                 Kind::Link => return symlink(item.target(), &path).at(&path),

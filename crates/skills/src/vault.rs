@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::cache::path_id;
 use crate::lock::Entry;
 use crate::paths::remove;
-use crate::tree::Tree;
+use crate::tree::{Tree, content_hash};
 
 pub const VERSION: u64 = 1;
 
@@ -78,8 +78,11 @@ impl Vault {
 
     /// The record comes last and goes first, so it never describes half a skill.
     pub fn hold(&self, key: &str, entry: &Entry, tree: &Tree) -> Result<()> {
-        self.drop_held(key)?;
-        tree.write(&self.ensure("quarantine")?.join(key))?;
+        let folder = self.ensure("quarantine")?.join(key);
+        if !content_hash(&folder).is_ok_and(|hash| hash == entry.hash) {
+            self.drop_held(key)?;
+            tree.write(&folder).inspect_err(|_| drop(remove(&folder)))?;
+        }
         let record = Held { version: VERSION, entry: entry.clone() };
         write_record(&self.ensure("held")?.join(format!("{key}.json")), &record)
     }
@@ -94,6 +97,9 @@ impl Vault {
 
     /// Keeps the content that a skill is frozen at.
     pub fn keep(&self, key: &str, tree: &Tree) -> Result<()> {
+        if self.kept(key, &tree.hash()).is_some() {
+            return Ok(());
+        }
         let folder = self.ensure("frozen")?.join(key);
         remove(&folder)?;
         tree.write(&folder)

@@ -68,10 +68,12 @@ impl Done {
         let skipped = self
             .with(&[Skipped])
             .map(|item| json!({"name": item.name, "path": item.path, "reason": item.reason}));
+        let incomplete = self.items.iter().filter(|item| !item.absent.is_empty());
         Reply::new(shown)
             .with("installed", self.names(&[Installed, Updated, Restored, Unchanged]))
             .with("updated", self.names(&[Updated]))
             .with("restored", self.names(&[Restored]))
+            .with("incomplete", Vec::from_iter(incomplete.map(|item| &item.name)))
             .with("quarantined", self.names(&[Quarantined]))
             .with("skipped", skipped.collect::<Vec<_>>())
             .with("snapshot", &self.snapshot)
@@ -116,6 +118,12 @@ fn account(item: &Item, global: &Global) -> String {
         (Some(report), status) => {
             let mut shown =
                 format!("{lead}: {}{reason}\n{}", text::verdict(report), text::findings(report));
+            if !item.absent.is_empty() {
+                shown += &format!(
+                    "  Incomplete: {} must come from a submodule or Git LFS. Clone the source with them, and add the clone instead\n",
+                    plain(&item.absent.join(", "))
+                );
+            }
             if status == Status::Quarantined {
                 shown += &format!(
                     "  Review it with `hayward skills release {}{}`\n",

@@ -104,7 +104,7 @@ impl Install<'_> {
             _ => Status::Restored,
         };
         let mut item = Item::new(key, &entry.path, status);
-        (item.trust, item.report) = (Some(entry.trust), Some(report));
+        (item.trust, item.report, item.absent) = (Some(entry.trust), Some(report), tree.absent());
         item.diff = now.filter(|_| !keeps_folder).map(|now| diff::between(&now, tree));
         if status == Status::Quarantined {
             if is_there {

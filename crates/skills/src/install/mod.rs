@@ -54,6 +54,9 @@ pub struct Item {
     pub reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trust: Option<Trust>,
+    /// Submodules and files in Git LFS, whose content was not fetched.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub absent: Vec<String>,
     #[serde(flatten)]
     pub report: Option<Report>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -69,6 +72,7 @@ impl Item {
             status,
             reason: None,
             trust: None,
+            absent: Vec::new(),
             report: None,
             diff: None,
         }
@@ -151,27 +155,25 @@ impl<'a> Install<'a> {
         }
         for (key, entry, tree) in &self.to_hold {
             if let Err(error) = vault.hold(key, entry, tree) {
-                vault.drop_held(key)?;
                 for item in self.items.iter_mut().filter(|item| item.name == *key) {
                     (item.status, item.reason) = (Status::Skipped, Some(error.message.clone()));
                 }
             }
         }
         let held = vault.held()?;
-        self.change.commit()?;
-        for item in self.items.iter().filter(|item| held.contains_key(&item.name)) {
-            let is_in = self
-                .change
-                .lock
-                .skills
-                .get(&item.name)
-                .is_some_and(|now| now.hash == held[&item.name].hash);
-            let is_replaced = matches!(item.status, Status::Installed | Status::Updated);
-            if is_replaced || (is_in && matches!(item.status, Status::Restored | Status::Unchanged))
-            {
-                self.change.vault.drop_held(&item.name)?;
+        for item in &self.items {
+            let Some(held) = held.get(&item.name) else { continue };
+            let is_locked =
+                self.change.lock.skills.get(&item.name).is_some_and(|it| it.hash == held.hash);
+            match item.status {
+                Status::Installed | Status::Updated => self.change.drop_held(&item.name),
+                Status::Restored | Status::Unchanged if is_locked => {
+                    self.change.drop_held(&item.name)
+                }
+                _ => {}
             }
         }
+        self.change.commit()?;
         Ok(self.items)
     }
 

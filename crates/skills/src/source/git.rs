@@ -85,8 +85,8 @@ impl Repository {
         Ok(String::from_utf8_lossy(&found.map_err(missing)?).trim().to_owned())
     }
 
-    /// Every file of a commit, sorted by path.
-    pub fn blobs(&self, commit: &str) -> Result<Vec<Blob>> {
+    /// Every file of a commit, sorted by path, and its submodules.
+    pub fn blobs(&self, commit: &str) -> Result<(Vec<Blob>, Vec<PathBuf>)> {
         let listed = self.run(&["ls-tree", "-r", "-z", "--full-tree", commit])?;
         let blob = |line: &[u8]| {
             let (about, path) = line.split_at(memchr::memchr(b'\t', line)?);
@@ -101,7 +101,11 @@ impl Repository {
         let mut blobs: Vec<_> = listed.split(|byte| *byte == 0).filter_map(blob).collect();
         blobs.retain(|blob| !is_litter(&blob.path));
         blobs.sort_by(|a, b| a.path.cmp(&b.path));
-        Ok(blobs)
+        let submodule = |line: &[u8]| {
+            let rest = line.strip_prefix(b"160000 ")?;
+            Some(OsStr::from_bytes(&rest[memchr::memchr(b'\t', rest)? + 1..]).into())
+        };
+        Ok((blobs, listed.split(|byte| *byte == 0).filter_map(submodule).collect()))
     }
 
     pub fn open(&self) -> Result<Objects> {

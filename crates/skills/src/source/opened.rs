@@ -28,6 +28,7 @@ struct Commit {
     idle: Mutex<Vec<Objects>>,
     repository: Repository,
     blobs: Vec<Blob>,
+    submodules: Vec<PathBuf>,
 }
 
 impl Source {
@@ -87,11 +88,11 @@ impl Source {
                 Repository::fetch(url, revision.unwrap_or("HEAD"), own_only, scratch, env)?
             }
         };
-        let blobs = repository.blobs(&commit)?;
+        let (blobs, submodules) = repository.blobs(&commit)?;
         Ok(Opened {
             commit: Some(commit),
             name,
-            reader: Reader::Git(Commit { idle: Mutex::default(), repository, blobs }),
+            reader: Reader::Git(Commit { idle: Mutex::default(), repository, blobs, submodules }),
         })
     }
 }
@@ -103,7 +104,17 @@ impl Opened {
             Reader::Git(commit) => {
                 let files = commit.below(subfolder).iter().map(|blob| &blob.path);
                 let files = files.filter(|path| path.file_name().is_some_and(is_skill_file));
-                (files.filter_map(|file| Some(file.parent()?.to_owned())).collect(), Vec::new())
+                let folders: Vec<_> =
+                    files.filter_map(|file| Some(file.parent()?.to_owned())).collect();
+                // One inside a skill is reported with that skill.
+                let may_hold_skills = |path: &&PathBuf| {
+                    (path.starts_with(subfolder) || subfolder.starts_with(path))
+                        && !folders.iter().any(|folder| path.starts_with(folder))
+                };
+                let reason = "it is a submodule; add its own repository as a source";
+                let unread = commit.submodules.iter().filter(may_hold_skills);
+                let problems = unread.map(|path| Problem::new(path, reason)).collect();
+                (folders, problems)
             }
             Reader::Folder(root) => {
                 let found = walk::locate(
@@ -175,7 +186,8 @@ impl Commit {
         let mut objects = spare.map_or_else(|| self.repository.open(), Ok)?;
         let items = objects.read(wanted, folder)?;
         idle().push(objects);
-        Ok(Tree::new(items))
+        let inside = self.submodules.iter().filter_map(|path| path.strip_prefix(folder).ok());
+        Ok(Tree::new(items).with_submodules(inside.map(Path::to_owned).collect()))
     }
 
     fn below(&self, folder: &Path) -> &[Blob] {
