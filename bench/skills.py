@@ -51,6 +51,15 @@ class Scratch:
         for name in (".agents", ".claude"):
             shutil.rmtree(self.project / name, ignore_errors=True)
 
+    def ease_npm_restore(self) -> None:
+        """Gives npm `skills` its best case: it clones once for each `skillPath`, so drop those."""
+        self.remove_skills()
+        path = self.project / "skills-lock.json"
+        lock = json.loads(path.read_text())
+        for entry in lock["skills"].values():
+            entry.pop("skillPath", None)
+        path.write_text(json.dumps(lock))
+
     def run(self, command: Sequence[str]) -> Cost:
         with (self.root / "output").open("wb") as output:
             started = time.perf_counter()
@@ -141,11 +150,10 @@ def installs(hayward: str, npm: list[str], repository: Path, root: Path, rounds:
         flags = ["--skill", "*", "--agent", "claude-code", "codex", "--yes"]
         add["npm add"] = job(theirs, theirs.reset, *npm, "add", url, *flags)
         listing["npm list"] = job(theirs, lambda: None, *npm, "list")
-        restore["npm restore"] = job(theirs, theirs.remove_skills, *npm, "experimental_install")
+        restore["npm restore"] = job(theirs, theirs.ease_npm_restore, *npm, "experimental_install")
     compare(rounds, add)
     compare(rounds * 3, listing)
-    # npm clones the source again for each skill, which takes minutes.
-    compare(1 if npm else rounds, restore)
+    compare(rounds, restore)
     print(f"| (skills in place: {ours.installed()}, and {theirs.installed()} by npm) | | | | |")
 
 

@@ -6,7 +6,8 @@ use hayward_skills::Skill;
 use hayward_skills::parallel::map;
 
 use crate::Router;
-use crate::card::uses;
+use crate::card::{Card, Standing, uses};
+use crate::index::Query;
 use crate::words::{runs, tokens};
 
 /// Two skills compete if, for the description of one, the other scores this share of its score.
@@ -25,48 +26,64 @@ pub struct Conflict {
     pub terms: Vec<String>,
 }
 
+struct Described<'a> {
+    name: &'a str,
+    uses: String,
+    /// Each by its document, with its similarity.
+    rivals: Vec<(usize, f64)>,
+}
+
 impl Router<'_> {
     /// The closest pairs first. A skill's description stands in for the prompts that it is for.
     pub fn conflicts(&self, skills: &[Skill]) -> Vec<Conflict> {
-        let numbers: HashMap<_, _> =
-            skills.iter().zip(0..).map(|(skill, n)| (&skill.key, n)).collect();
+        let cards = Card::all(&self.index).filter(|(_, card)| card.standing == Standing::Routed);
+        let documents: HashMap<_, _> = cards.map(|(number, card)| (card.key, number)).collect();
+        let routed = skills.iter().filter_map(|skill| Some((*documents.get(&*skill.key)?, skill)));
+        let routed: Vec<_> = routed.collect();
+        let described = map(&routed, |(document, skill)| {
+            let uses = uses(&skill.description);
+            (
+                *document,
+                Described { name: &skill.name, rivals: self.rivals(*document, &uses), uses },
+            )
+        });
+        let described: HashMap<_, _> = described.into_iter().collect();
         let mut pairs = BTreeMap::<[usize; 2], f64>::new();
-        for (number, rivals) in map(skills, |skill| self.rivals(skill)).into_iter().enumerate() {
-            for (rival, similarity) in
-                rivals.iter().filter_map(|(key, s)| Some((*numbers.get(key)?, *s)))
-            {
-                let known = pairs.entry([number.min(rival), number.max(rival)]).or_default();
+        for (&own, Described { rivals, .. }) in &described {
+            for &(rival, similarity) in rivals.iter().filter(|(it, _)| described.contains_key(it)) {
+                let known = pairs.entry([own.min(rival), own.max(rival)]).or_default();
                 *known = known.max(similarity);
             }
         }
-        let pairs: Vec<_> = pairs.into_iter().collect();
-        let mut conflicts =
-            map(&pairs, |(pair, similarity)| self.conflict(pair.map(|n| &skills[n]), *similarity));
+        let mut conflicts = map(&Vec::from_iter(pairs), |(pair, similarity)| {
+            let [first, second] = pair.map(|document| &described[&document]);
+            let terms = shared_words(&first.uses, &second.uses);
+            let prompt = match terms.is_empty() {
+                true => format!("{} {}", first.uses, second.uses),
+                false => terms.join(" "),
+            };
+            let winner =
+                described[&self.index.best_of(&Query::new(&prompt), *pair)].name.to_owned();
+            let skills = [first.name, second.name].map(str::to_owned);
+            Conflict { skills, winner, similarity: *similarity, terms }
+        });
         conflicts.sort_by(|a, b| b.similarity.total_cmp(&a.similarity));
         conflicts
     }
 
-    fn rivals(&self, skill: &Skill) -> Vec<(String, f64)> {
-        let picks = self.scored(&uses(&skill.description), 1 + MOST_RIVALS);
+    fn rivals(&self, own: usize, uses: &str) -> Vec<(usize, f64)> {
+        let picks = self.scored(uses, 1 + MOST_RIVALS);
         let Some(best) = picks.first().map(|pick| pick.score) else { return Vec::new() };
-        let is_routed = !skill.flag("disable-model-invocation");
         let rivals = picks.into_iter().filter(|pick| {
-            is_routed && pick.key != skill.key && self.is_sure(pick) && pick.score >= best * RIVALRY
+            pick.document != own && self.is_sure(pick) && pick.score >= best * RIVALRY
         });
-        rivals.map(|pick| (pick.key, (pick.score / best * 100.0).round() / 100.0)).collect()
+        rivals.map(|pick| (pick.document, (pick.score / best * 100.0).round() / 100.0)).collect()
     }
+}
 
-    fn conflict(&self, pair: [&Skill; 2], similarity: f64) -> Conflict {
-        let [first, second] = pair.map(|skill| uses(&skill.description));
-        let mut unmet: HashSet<_> = tokens(&second).iter().map(|token| token.term).collect();
-        let shared =
-            runs(&first).filter(|word| tokens(word).first().is_some_and(|t| unmet.remove(&t.term)));
-        let terms: Vec<_> = shared.take(MOST_TERMS).map(str::to_lowercase).collect();
-        let prompt = if terms.is_empty() { format!("{first} {second}") } else { terms.join(" ") };
-        let ranking = self.scored(&prompt, 32);
-        let winner =
-            ranking.iter().find_map(|pick| pair.into_iter().find(|skill| skill.key == pick.key));
-        let winner = winner.unwrap_or(pair[0]).name.clone();
-        Conflict { skills: pair.map(|skill| skill.name.clone()), winner, similarity, terms }
-    }
+fn shared_words(first: &str, second: &str) -> Vec<String> {
+    let mut unmet: HashSet<_> = tokens(second).iter().map(|token| token.term).collect();
+    let shared =
+        runs(first).filter(|word| tokens(word).first().is_some_and(|t| unmet.remove(&t.term)));
+    shared.take(MOST_TERMS).map(str::to_lowercase).collect()
 }

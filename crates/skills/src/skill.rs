@@ -1,7 +1,7 @@
 //! One skill, as its `SKILL.md` describes it.
 
 use std::fs::File;
-use std::io::BufReader;
+use std::io::{BufReader, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -59,6 +59,19 @@ impl Skill {
         Self::parse(files::text_from(reader, file)?, &folder_name(file), file, scope)
     }
 
+    /// The key that a skill's file claims, mostly from its first page alone.
+    pub(crate) fn key_in(file: &Path) -> Option<String> {
+        let mut page = [0; 4096];
+        let length = File::open(file).and_then(|mut file| file.read(&mut page)).ok()?;
+        let lines = &page[..memchr::memrchr(b'\n', &page[..length]).map_or(0, |end| end + 1)];
+        let quickly = || {
+            let text = str::from_utf8(lines).ok().filter(|text| !text.contains('\r'))?;
+            let name = front::text(&text[front::split(text).ok()?.0], "name");
+            key_of(&name.unwrap_or_default(), &folder_name(file))
+        };
+        quickly().or_else(|| Some(Self::read(file, Scope::Project).ok()?.key))
+    }
+
     pub(crate) fn from_bytes(bytes: &[u8], file: &Path) -> Result<Self> {
         Self::parse(files::text_from(bytes, file)?, &folder_name(file), file, Scope::Project)
     }
@@ -73,8 +86,8 @@ impl Skill {
         let field = |key| front::text(&text[yaml.clone()], key);
         let description = field("description").ok_or_else(|| unreadable("missing description"))?;
         let name = field("name").unwrap_or_else(|| folder_name.to_owned());
-        let key = [&name, folder_name].map(slug).into_iter().find(|key| !key.is_empty());
-        let key = key.ok_or_else(|| unreadable("its name has no letter or digit"))?;
+        let key = key_of(&name, folder_name)
+            .ok_or_else(|| unreadable("its name has no letter or digit"))?;
         let folder = file.parent().unwrap_or(file).to_owned();
         Ok(Self { name, key, description, text, file: file.to_owned(), folder, scope, yaml, body })
     }
@@ -116,6 +129,10 @@ impl Skill {
             _ => Tree::read(&self.folder),
         }
     }
+}
+
+fn key_of(name: &str, folder_name: &str) -> Option<String> {
+    [name, folder_name].into_iter().map(slug).find(|key| !key.is_empty())
 }
 
 fn folder_name(file: &Path) -> String {

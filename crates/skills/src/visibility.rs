@@ -9,16 +9,20 @@ use crate::change::{Change, Step};
 use crate::library::{INSTALLED, read_all};
 use crate::lock::Entry;
 use crate::paths::{exists, resolved};
-use crate::walk::{self, Reach};
-use crate::{Library, Listing, Root, Scope, Skill};
+use crate::walk::{self, Place, Reach};
+use crate::{Library, Listing, Root, Scope, Skill, parallel};
 
 fn parked_root(root: &Root) -> Root {
     Root { path: root.path.with_file_name("skills-disabled"), scope: root.scope }
 }
 
-fn skills_below(roots: impl Iterator<Item = Root>) -> Vec<Skill> {
-    let found = read_all(walk::locate(&Vec::from_iter(roots), Reach::Hosts));
-    found.skills.into_iter().chain(found.shadowed).collect()
+/// A skill's key and its folder.
+pub type Claim = (String, PathBuf);
+
+fn claims_below(roots: impl Iterator<Item = Root>) -> Vec<Claim> {
+    let places = walk::locate(&Vec::from_iter(roots), Reach::Hosts).places;
+    let claim = |place: &Place| Some((Skill::key_in(&place.file)?, place.folder().to_owned()));
+    parallel::map(&places, claim).into_iter().flatten().collect()
 }
 
 impl Library {
@@ -38,14 +42,14 @@ impl Library {
         self.roots().iter().find_map(moved).unwrap_or_else(|| path.to_owned())
     }
 
-    /// The skills of one scope, enabled or not, without their bodies.
-    pub(crate) fn all_in(&self, scope: Scope) -> Vec<Skill> {
+    /// The skills of one scope, enabled or not.
+    pub(crate) fn all_in(&self, scope: Scope) -> Vec<Claim> {
         let live = self.roots().iter().filter(|root| root.scope == scope);
-        skills_below(live.clone().cloned().chain(live.map(parked_root)))
+        claims_below(live.clone().cloned().chain(live.map(parked_root)))
     }
 
-    pub(crate) fn parked_in(&self, scope: Scope) -> Vec<Skill> {
-        skills_below(self.roots().iter().filter(|root| root.scope == scope).map(parked_root))
+    pub(crate) fn parked_in(&self, scope: Scope) -> Vec<Claim> {
+        claims_below(self.roots().iter().filter(|root| root.scope == scope).map(parked_root))
     }
 }
 
@@ -128,9 +132,9 @@ impl Change<'_> {
     }
 
     /// Plans the moves that agree with `entry.disabled`, for every copy of the skill in `known`.
-    pub fn show_or_hide(&mut self, key: &str, entry: &Entry, known: &[Skill]) {
+    pub fn show_or_hide(&mut self, key: &str, entry: &Entry, known: &[Claim]) {
         let copies =
-            known.iter().filter(|skill| skill.key == key).map(|skill| skill.folder.clone());
+            known.iter().filter(|(claimed, _)| claimed == key).map(|(_, folder)| folder.clone());
         let folders: Vec<_> = copies.chain([self.folder(key, entry)]).collect();
         let links: Vec<_> = folders.iter().flat_map(|folder| self.links_to(key, folder)).collect();
         let own_link = entry.source.as_ref().map(|_| self.claude_link(key));
@@ -143,6 +147,8 @@ impl Change<'_> {
                 self.push([Step::Move { from, to }]);
             }
         }
-        self.push(self.link(key, entry).filter(|_| known.iter().any(|skill| skill.key == key)));
+        self.push(
+            self.link(key, entry).filter(|_| known.iter().any(|(claimed, _)| claimed == key)),
+        );
     }
 }

@@ -129,6 +129,8 @@ impl Walk<'_> {
                 Ok((stamp, Some(id))) if step.nested || self.seen.insert(id) => {
                     unmet.push((step, stamp))
                 }
+                // A root that is a link to another one may become a folder of its own.
+                Ok((stamp, _)) if step.depth == 0 => self.found.groups.push((step.folder, stamp)),
                 Ok(_) => {}
                 Err(cause) => self.fail(step, 0, cause),
             }

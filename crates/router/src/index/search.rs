@@ -123,19 +123,37 @@ impl Index {
     pub fn search(&self, query: &Query, most: usize) -> Vec<Hit> {
         let (scores, vector) = (self.term_scores(query), self.meaning_of(query));
         let mut hits = if self.len() > ALL_EXACT {
-            self.likeliest(&vector, &scores, LIKELIEST.max(most))
+            let likeliest = self.likeliest(&vector, &scores, LIKELIEST.max(most));
+            self.exact(likeliest.iter().map(|hit| hit.document), &vector, &scores)
         } else {
-            (0..self.len()).map(|document| Hit { document, score: 0.0 }).collect()
+            self.exact(0..self.len(), &vector, &scores)
         };
-        let wanted: [i16; DIMENSIONS] = vector.map(|x| (x * VECTOR_SCALE).round() as i16);
-        for hit in &mut hits {
-            let products = self.vector(hit.document).iter().zip(&wanted);
-            let dot: i32 = products.map(|(a, b)| i32::from(*a as i8) * i32::from(*b)).sum();
-            hit.score =
-                f32::from(scores[hit.document]) * UNIT + dot as f32 / (VECTOR_SCALE * VECTOR_SCALE);
-        }
         keep_best(&mut hits, most);
         hits
+    }
+
+    /// The one that [`Index::search`] would put first.
+    pub fn best_of(&self, query: &Query, documents: [usize; 2]) -> usize {
+        let mut hits =
+            self.exact(documents.into_iter(), &self.meaning_of(query), &self.term_scores(query));
+        keep_best(&mut hits, 1);
+        hits[0].document
+    }
+
+    fn exact(
+        &self,
+        documents: impl Iterator<Item = usize>,
+        vector: &Vector,
+        scores: &[u16],
+    ) -> Vec<Hit> {
+        let wanted: [i16; DIMENSIONS] = vector.map(|x| (x * VECTOR_SCALE).round() as i16);
+        let hit = |document| {
+            let products = self.vector(document).iter().zip(&wanted);
+            let dot: i32 = products.map(|(a, b)| i32::from(*a as i8) * i32::from(*b)).sum();
+            let cosine = dot as f32 / (VECTOR_SCALE * VECTOR_SCALE);
+            Hit { document, score: f32::from(scores[document]) * UNIT + cosine }
+        };
+        documents.map(hit).collect()
     }
 
     /// Past prompts show which words tell these very skills apart. So the more skills have some, the

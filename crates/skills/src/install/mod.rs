@@ -184,8 +184,7 @@ impl<'a> Install<'a> {
             keys.filter(|key| locked.get(*key).is_none_or(|it| it.source.is_none())).collect();
         if !new.is_empty() {
             let all = self.change.library.all_in(self.change.scope).into_iter().rev();
-            let rivals = all.filter(|skill| new.contains(&skill.key));
-            self.present = rivals.map(|skill| (skill.key, skill.folder)).collect();
+            self.present = all.filter(|(key, _)| new.contains(key)).collect();
         }
     }
 
