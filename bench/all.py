@@ -1,38 +1,75 @@
 #!/usr/bin/env python3
-"""Runs every benchmark. Each script beside this one can also be run alone."""
+"""Runs every benchmark, beside the peers from npm and PyPI. Each script can also be run alone."""
 
 import argparse
+import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+NPM_PEERS = [
+    "cc-safety-net@2.4.5",
+    "skills@1.7.4",
+    "@ai-hero/sandcastle@0.13.0",
+    "ralphy-cli@4.7.2",
+]
+PYPI_PEERS = ["cisco-ai-skill-scanner"]
+
+
+def install_peers(folder: Path) -> None:
+    if not (folder / "node_modules").exists():
+        npm = ["npm", "install", "--silent", "--ignore-scripts", "--prefix", str(folder)]
+        subprocess.run([*npm, *NPM_PEERS], check=True)
+    if not (folder / "python/bin/skill-scanner").exists():
+        subprocess.run([sys.executable, "-m", "venv", folder / "python"], check=True)
+        subprocess.run([folder / "python/bin/pip", "install", "-q", *PYPI_PEERS], check=True)
+
 
 def main() -> None:
+    here = Path(__file__).resolve().parent
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("hayward", help="a release build")
     parser.add_argument("data", type=Path, help="holds agent-commands.jsonl and routing/")
     parser.add_argument("skills", nargs="+", help="folders of real skills")
-    parser.add_argument("--peer", action="append", default=[], help="another guard's Claude hook")
-    parser.add_argument("--npm-skills", help="the command that runs npm `skills`")
-    parser.add_argument("--cisco", help="the skill-scanner program")
+    parser.add_argument("--guard", action="append", default=[], help="another guard's Claude hook")
+    parser.add_argument("--runner", action="append", default=[], help="see `runs.py --peer`")
+    parser.add_argument(
+        "--peers", type=Path, default=here.parent / "target/peers", help="where to install them"
+    )
+    parser.add_argument("--usual", action="store_true", help="leave out the very large projects")
     args = parser.parse_args()
+    peers = args.peers.resolve()
+    install_peers(peers)
+
+    def from_npm(program: str) -> str:
+        return shlex.join([shutil.which("node") or "node", f"{peers}/node_modules/.bin/{program}"])
+
     commands = str(args.data / "agent-commands.jsonl")
-    skill_peers = {"--npm-skills": args.npm_skills, "--cisco": args.cisco}
+    large = [] if args.usual else ["--large"]
+    guards = [f"{from_npm('cc-safety-net')} hook --claude-code", *args.guard]
     benchmarks = {
-        "commands": ["--large"],
-        "hook": [commands, *(f"--peer={peer}" for peer in args.peer)],
-        "runs": ["--large"],
-        "snapshots": [],
+        "hook": [commands, *(f"--peer={guard}" for guard in guards)],
+        "routing": [str(args.data / "routing")],
         "guard_accuracy": ["--agent-commands", commands],
         "guard_sessions": [commands],
-        "skills": [*args.skills, *(f"{flag}={peer}" for flag, peer in skill_peers.items() if peer)],
-        "routing": [str(args.data / "routing")],
         "tickets": [],
+        "skills": [
+            *args.skills,
+            f"--npm-skills={from_npm('skills')}",
+            f"--cisco={peers}/python/bin/skill-scanner",
+        ],
+        "snapshots": [],
+        "runs": [
+            *large,
+            f"--node-modules={peers}/node_modules",
+            *(f"--peer={runner}" for runner in args.runner),
+        ],
+        "commands": large,
     }
     for name, flags in benchmarks.items():
         print(f"\n## {name}\n", flush=True)
-        script = Path(__file__).with_name(f"{name}.py")
-        subprocess.run([sys.executable, script, args.hayward, *flags], check=True)
+        subprocess.run([sys.executable, here / f"{name}.py", args.hayward, *flags], check=True)
 
 
 if __name__ == "__main__":
