@@ -3,6 +3,7 @@
 use hayward_gates::loads::{self, Loading};
 use hayward_gates::session::{Load, Mark, Reader, Session, Source};
 use hayward_hosts::hook::{Action, Call, Event, Subagent};
+use hayward_shell::Line;
 use hayward_skills::Skill;
 use hayward_store::{Result, now_ms};
 
@@ -90,9 +91,15 @@ pub fn call_ended(hook: &Hook, call: &Call, failed: bool) -> Result<()> {
         let others = |session: &mut Session| session.subagents.retain(|(id, _)| *id != ended.id);
         reader(hook, None).change_if_known(&hook.home, others)?;
     }
-    if !failed {
-        return note_loads(hook, loaded_by(hook, call), Source::ToolCall);
+    if failed {
+        withdraw(hook, call)
+    } else {
+        note_loads(hook, loaded_by(hook, call), Source::ToolCall)
     }
+}
+
+/// The call did not bring the skills that it was to bring.
+pub fn withdraw(hook: &Hook, call: &Call) -> Result<()> {
     for skill in loaded_by(hook, call) {
         change_if_known(hook, |session| session.withdraw(&skill))?;
     }
@@ -115,8 +122,8 @@ fn loadings(hook: &Hook, call: &Call) -> Vec<Loading> {
         // Most lines need not be parsed again once they have run.
         Action::Shell { line, .. } if line.contains("skill") || line.contains("SKILL") => {
             let user_home = hook.env.path("HOME");
-            let of_line = |line| loads::of_line(line, &hook.cwd, user_home.as_deref());
-            hook.line().map(of_line).unwrap_or_default()
+            let of_line = |line: &Line| loads::of_line(line, &hook.cwd, user_home.as_deref());
+            hook.line().map_or_else(|| of_line(&Line::parse(line)), of_line)
         }
         _ => Vec::new(),
     }

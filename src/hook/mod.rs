@@ -88,7 +88,10 @@ fn answer(hook: &Hook, payload: &str) -> Result<Reply> {
             prompt::session_started(hook)?;
         }
         Kind::Forgot => loaded::forget(hook)?,
-        Kind::TurnEnded => loaded::end_turn(hook)?,
+        Kind::TurnEnded { refused } => {
+            attempt(hook, || refused.iter().try_for_each(|call| loaded::withdraw(hook, call)));
+            loaded::end_turn(hook)?;
+        }
         Kind::SubagentSession(subagent) => loaded::subagent_started(hook, subagent.clone())?,
         Kind::Other => {}
     }

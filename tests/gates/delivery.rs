@@ -257,3 +257,27 @@ fn gemini_subagents_that_make_the_same_call_at_once_each_get_the_skill() {
     take_turns("third", 1);
     assert_eq!(skills_in(agent.shell("one")), "a");
 }
+
+#[test]
+fn a_read_that_is_refused_or_fails_is_no_load() {
+    let sandbox = project(&[RULE]);
+    for host in ["claude", "gemini", "opencode"] {
+        let agent = Agent::new(&sandbox, host);
+        let mut event = agent.shell_event("cat .agents/skills/a/SKILL.md");
+        agent.send(&event);
+        match host {
+            "claude" => {
+                event["tool_response"] = "This command requires approval".into();
+                event = agent.event("PostToolBatch", json!({"tool_calls": [event]}));
+            }
+            "gemini" => {
+                event["hook_event_name"] = "AfterTool".into();
+                event["tool_response"] = json!({"error": {"message": "No"}});
+            }
+            _ => event["hook"] = "tool.failed".into(),
+        }
+        agent.send(&event);
+        agent.end_turn();
+        assert_eq!(skills_in(agent.shell("one")), "a", "{host}");
+    }
+}

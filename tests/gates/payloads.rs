@@ -33,7 +33,7 @@ fn fits(host: Host, name: &str, kind: &Kind) -> bool {
         Kind::Prompt(text) => is("prompt") && !text.is_empty(),
         Kind::Started => is("startup") || is("resume"),
         Kind::Forgot => is("compact") && host != Host::Gemini,
-        Kind::TurnEnded => is("batch") || is("compact") && host == Host::Gemini,
+        Kind::TurnEnded { .. } => is("batch") || is("compact") && host == Host::Gemini,
         Kind::SubagentSession(subagent) => subagent.kind.as_deref() == Some("general"),
         Kind::Other => {
             ["stop", "_end", "subagent_start", "permission", "notification"].into_iter().any(is)

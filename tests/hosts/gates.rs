@@ -228,3 +228,26 @@ mod the_gate_fires_again_after_compaction {
         assert!(!run.sent_for(1).contains(&skill) && run.sent_for(2).contains(&skill));
     }
 }
+
+/// The skill lies outside the project, where a headless host may not read.
+fn a_read_that_the_host_refuses_is_no_load(host: &str) {
+    let (sandbox, _) = gated(host);
+    sandbox.sh("mkdir -p ~/.agents/skills && mv .agents/skills/method ~/.agents/skills");
+    sandbox.write("opencode.json", json!({"permission": {"read": {"*.md": "deny"}}}).to_string());
+    let read =
+        json!({"calls": [{"read": sandbox.user_home.join(".agents/skills/method/SKILL.md")}]});
+    let turns = json!([read, touch("refused.made"), touch("retry.made")]);
+    let run = rig::host(&sandbox, host, turns).run().expect_exit(0);
+    assert!(!run.sent_for(1).contains("Step 499"));
+    assert_eq!(made(&sandbox), " retry");
+}
+
+#[test]
+fn a_read_that_claude_refuses_is_no_load() {
+    a_read_that_the_host_refuses_is_no_load("claude");
+}
+
+#[test]
+fn a_read_that_opencode_refuses_is_no_load() {
+    a_read_that_the_host_refuses_is_no_load("opencode");
+}

@@ -52,8 +52,11 @@ pub enum Kind {
         call: Call,
         failed: bool,
     },
-    /// The model is about to read the results of its last calls.
-    TurnEnded,
+    /// The model is about to read the results of its last calls. No other event tells of the
+    /// `refused` ones, which the host or the user did not let run.
+    TurnEnded {
+        refused: Vec<Call>,
+    },
     /// The whole of this session is a subagent's.
     SubagentSession(Subagent),
     Other,

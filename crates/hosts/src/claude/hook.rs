@@ -29,13 +29,25 @@ pub fn decode(text: &str) -> Result<Event> {
         "PreToolUse" | "preToolUse" => Kind::BeforeTool(payload.call(action)?),
         "PostToolUse" => Kind::AfterTool { call: payload.call(action)?, failed: false },
         "PostToolUseFailure" => Kind::AfterTool { call: payload.call(action)?, failed: true },
-        "PostToolBatch" => Kind::TurnEnded,
+        "PostToolBatch" => {
+            let calls =
+                payload.tool_calls.iter().flatten().filter(|call| is_refusal(call.response()));
+            Kind::TurnEnded { refused: calls.flat_map(|call| call.call(action)).collect() }
+        }
         "UserPromptSubmit" => payload.prompt(),
         "SessionStart" => payload.session_start(),
         "PreCompact" | "PostCompact" => Kind::Forgot,
         _ => Kind::Other,
     };
     Ok(Event { guest, ..payload.into_event(Host::Claude, kind) })
+}
+
+/// A refusal is only a sentence in the place of the result. A skill's text has a description.
+fn is_refusal(response: &str) -> bool {
+    let signs = ["ermission", "approval", "rejected", "denied", "blocked", "hook error"];
+    response.len() < 2_000
+        && signs.iter().any(|sign| response.contains(sign))
+        && !response.contains("description:")
 }
 
 fn action(tool: &str, input: &str) -> Result<Action> {

@@ -1,5 +1,7 @@
 //! Gemini CLI's hook events and replies.
 
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::{Result, Value, json};
 
 use crate::Host;
@@ -12,16 +14,25 @@ pub const TOOLS: &str =
 pub const EVENTS: &[&str] =
     &["SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "PreCompress"];
 
+#[derive(Deserialize)]
+struct Response {
+    error: Option<IgnoredAny>,
+}
+
 pub fn decode(text: &str) -> Result<Event> {
     let mut payload: Payload = serde_json::from_str(text)?;
     let kind = match payload.name()?.as_str() {
         "BeforeTool" => Kind::BeforeTool(payload.call(action)?),
-        "AfterTool" => Kind::AfterTool { call: payload.call(action)?, failed: false },
+        "AfterTool" => {
+            let response = serde_json::from_str::<Response>(payload.response());
+            let failed = response.is_ok_and(|response| response.error.is_some());
+            Kind::AfterTool { call: payload.call(action)?, failed }
+        }
         "BeforeAgent" => payload.prompt(),
         "SessionStart" => payload.session_start(),
         "PreCompress" if payload.trigger.as_deref() == Some("manual") => Kind::Forgot,
         // The automatic one comes before every model request, whether it compresses or not.
-        "PreCompress" | "BeforeModel" => Kind::TurnEnded,
+        "PreCompress" | "BeforeModel" => Kind::TurnEnded { refused: Vec::new() },
         _ => Kind::Other,
     };
     Ok(payload.into_event(Host::Gemini, kind))

@@ -26,6 +26,10 @@ pub struct Payload<'a> {
     tool_name: Option<String>,
     #[serde(borrow)]
     tool_input: Option<&'a RawValue>,
+    #[serde(borrow)]
+    tool_response: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pub tool_calls: Option<Vec<Payload<'a>>>,
     pub tool_use_id: Option<String>,
     parent_tool_use_id: Option<String>,
     #[serde(borrow)]
@@ -49,6 +53,11 @@ impl Payload<'_> {
             input: input.to_owned(),
             tool,
         })
+    }
+
+    /// The tool's result, as JSON text.
+    pub fn response(&self) -> &str {
+        self.tool_response.map_or("null", RawValue::get)
     }
 
     pub fn session_start(&self) -> Kind {

@@ -91,8 +91,11 @@ pub fn decode(text: &str) -> Result<Event> {
     let kind = match hook.as_str() {
         "tool.execute.before" => Kind::BeforeTool(call()?),
         "tool.execute.after" => Kind::AfterTool { call: call()?, failed: false },
+        "tool.failed" => Kind::AfterTool { call: call()?, failed: true },
         // The request for a title runs beside the session's own.
-        "chat.params" if input.agent.as_deref() != Some("title") => Kind::TurnEnded,
+        "chat.params" if input.agent.as_deref() != Some("title") => {
+            Kind::TurnEnded { refused: Vec::new() }
+        }
         "chat.message" => {
             let typed = output.parts.iter().filter(|part| !part.synthetic);
             let typed: Vec<_> = typed.filter_map(|part| part.text.as_deref()).collect();

@@ -50,6 +50,12 @@ export const Hayward = async ({ client, directory }) => {
       if (event.type === "session.created" || event.type === "session.compacted") {
         told = send(event.type, event);
       }
+      // No hook follows a call that fails, and a skill that could not be read is not loaded.
+      const part = event.type === "message.part.updated" && event.properties.part;
+      if (part?.state?.status === "error" && !`${part.state.error}`.includes("HAYWARD_")) {
+        const { sessionID, callID, tool, state } = part;
+        told = send("tool.failed", { sessionID, callID, tool, args: state.input });
+      }
       // It waits out a rate limit in silence, for hours if need be.
       if (runsWith && event.type === "session.status" && event.properties.status.type === "retry") {
         const { sessionID, status } = event.properties;
