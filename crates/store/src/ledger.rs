@@ -114,11 +114,18 @@ pub struct Ledger {
     size_limit: u64,
     /// What the line of each record that is read must hold.
     mark: String,
+    since: u64,
 }
 
 impl Ledger {
     pub fn new(home: &Home) -> Self {
-        Self { home: home.clone(), folder: "ledger", size_limit: 256 << 20, mark: String::new() }
+        Self {
+            home: home.clone(),
+            folder: "ledger",
+            size_limit: 256 << 20,
+            mark: String::new(),
+            since: 0,
+        }
     }
 
     /// The calls that nothing stopped, which `replay` tries new rules on. They are kept apart so
@@ -130,6 +137,16 @@ impl Ledger {
     /// Reads only the records that may have this field, and passes over the others unparsed.
     pub fn having(self, field: &str) -> Self {
         Self { mark: format!("\"{field}\":"), ..self }
+    }
+
+    /// As [`Ledger::having`], for the records that may be of this kind.
+    pub fn of_kind(self, kind: Kind) -> Self {
+        Self { mark: format!("\"kind\":{}", serde_json::json!(kind)), ..self }
+    }
+
+    /// Leaves out the files that were last written before this time.
+    pub fn since(self, since: u64) -> Self {
+        Self { since, ..self }
     }
 
     pub fn append(&self, mut record: Record, masker: &Masker) -> Result<()> {
@@ -200,7 +217,8 @@ impl Ledger {
             let file = path.ends_with(CURRENT).then(|| File::open(&path).ok()).flatten();
             (path, file)
         };
-        Ok(self.files()?.into_iter().map(with_file).collect())
+        let is_old = |path: &PathBuf| path.metadata().is_ok_and(|it| modified_ms(&it) < self.since);
+        Ok(self.files()?.into_iter().filter(|path| !is_old(path)).map(with_file).collect())
     }
 
     fn make_room(&self, now: u64) -> Result<()> {

@@ -41,7 +41,8 @@ impl Args {
     pub fn run(self, context: &Context) -> Result<Reply> {
         let ledger = match self.kind {
             Some(Kind::Passed) => Ledger::passed(&context.home),
-            _ => Ledger::new(&context.home),
+            Some(kind) => Ledger::new(&context.home).of_kind(kind),
+            None => Ledger::new(&context.home),
         };
         let project = (!self.all).then(|| context.project().id());
         let limit = self.limit.unwrap_or(if context.json { 1000 } else { 50 });

@@ -149,7 +149,8 @@ fn gates(context: &Context, project: &Project) -> Found {
 /// Failures of the hook itself in the last day.
 fn ledger(context: &Context, project: &Project) -> Found {
     let since = now_ms().saturating_sub(24 * 3600 * 1000);
-    for record in Ledger::new(&context.home).newest_first(Some(&project.id()))? {
+    let errors = Ledger::new(&context.home).of_kind(Kind::Error).since(since);
+    for record in errors.newest_first(Some(&project.id()))? {
         let record = record?;
         if record.at < since {
             break;

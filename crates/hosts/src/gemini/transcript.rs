@@ -58,7 +58,7 @@ fn scheduled(transcript: &Path) -> Vec<Recorded> {
 /// The event as each agent that waits for this very call would have sent it.
 pub fn callers(event: &Event, call: &Call, usual_kind: Option<&str>) -> Option<Vec<Event>> {
     let main = event.transcript.as_deref()?;
-    let others = fs::read_dir(main.with_file_name(&event.session)).ok()?.flatten();
+    let others = fs::read_dir(main.with_file_name(&event.session)).into_iter().flatten().flatten();
     let paths = [main.to_owned()].into_iter().chain(others.map(|entry| entry.path()));
     let all: Vec<_> = paths.map(|path| (scheduled(&path), path)).collect();
     let args: Value = serde_json::from_str(&call.input).ok()?;
