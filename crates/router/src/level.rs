@@ -16,11 +16,11 @@ pub enum Level {
 
 // Each cue is matched at the start of a word, or anywhere in Chinese.
 const SHARED_OUT: &str = "parallel sub|parallel agent|parallel task|parallel workstream|independent task|\
-    independent subtask|multiple agents|several agents|several subagents|multiple subagents|fan out|vários agentes|多个代理|\
+    independent subtask|multiple agents|several agents|several subagents|multiple subagents|two agents|three agents|four agents|fan out|vários agentes|多个代理|\
     多个智能体|分头";
 const AT_ONCE: &str = "in parallel|side by side|em paralelo|paralelamente|并行";
 /// With one of these it is a program, and not the work on it, that is to be parallel.
-const RUNNING: &str = "run |runs |execute|process |fetch|download|load |call |happen|loop|thread|rodar|rode |laço|\
+const RUNNING: &str = "run |runs |execute|process |fetch|download|load |call |happen|handle |requests|queries|jobs|loop|thread|rodar|rode |laço|\
     运行|执行|处理|下载|请求|循环|线程|改成|改为|跑";
 const WORK: &str = "tickets|tasks|subtasks|issues|tarefas|任务|工单";
 const SEVERAL: &str = "and |these |those |all |both |each |every |two |three |four |five |six |\
@@ -93,6 +93,8 @@ mod tests {
             ("make this loop run in parallel", M),
             ("download all these files in parallel", M),
             ("sort the array in parallel", M),
+            ("handle reads and writes in parallel", M),
+            ("split this across three agents", XL),
             ("把这个循环改成并行", M),
             ("faça este laço rodar em paralelo", M),
             ("run these tickets in parallel", XL),

@@ -8,10 +8,13 @@ pub fn agrees(rule: &Rule, line: &[u8], at: usize) -> bool {
         return true;
     }
     let start = (1..=at).rfind(|&end| ends_sentence(&line[..end])).unwrap_or(0);
+    let before = &line[start..at];
+    if rule.order && !RULES.context.ordered.regex().is_match(before) {
+        return false;
+    }
     let end = (at + 1..line.len()).find(|&end| ends_sentence(&line[..end])).unwrap_or(line.len());
-    let (before, sentence) = (&line[start..at], &line[start..end]);
-    (!rule.order || RULES.context.ordered.regex().is_match(before))
-        && rule.with.iter().all(|idea| idea.regex().is_match(sentence))
+    let sentence = &line[start..end];
+    rule.with.iter().all(|idea| idea.regex().is_match(sentence))
         && !RULES.context.reported.regex().is_match(before)
 }
 
@@ -19,6 +22,8 @@ fn ends_sentence(text: &[u8]) -> bool {
     match text {
         [.., b'.', b'g' | b'e', b'.', b' '] => false,
         [.., b'.' | b'!' | b'?', b' '] => true,
-        _ => text.ends_with("。".as_bytes()),
+        // A Chinese full stop.
+        [.., 0xe3, 0x80, 0x82] => true,
+        _ => false,
     }
 }
