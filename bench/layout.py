@@ -1,20 +1,23 @@
 #!/usr/bin/env python3
-"""Prints the functions that a hook call runs, for src/hook/functions.txt. Linux on x86-64 only.
+"""Prints the functions that the hook runs, for src/hook/functions.txt. Linux on x86-64 only.
 
 A copy of the program gets a breakpoint at the start of every function, and answers real events.
 """
 
 import argparse
 import ctypes
+import json
 import os
 import re
 import signal
 import subprocess
 import tempfile
+import time
 from collections import Counter
 from pathlib import Path
 
 from hook import Scratch, sample_commands
+from routing import WRITTEN, Project, table
 
 BREAKPOINT = 0xCC
 TRACE_ME, PEEK_USER, POKE_USER, CONTINUE = 0, 3, 6, 7
@@ -81,6 +84,29 @@ class Traced:
                     reached.add(start - base)
         return reached
 
+    def names(self, runs: Counter[int]) -> list[str]:
+        """One name may stand for many copies of a generic function, so the densest come first."""
+        used: Counter[str] = Counter()
+        sizes: Counter[str] = Counter()
+        for start, (name, size) in self.functions.items():
+            used[name] += size * runs[start] * (runs[start] >= LEAST_EVENTS)
+            sizes[name] += size
+        return sorted(+used, key=lambda name: (-round(used[name] / sizes[name]), name))
+
+
+def prompt_events(scratch: Scratch, hayward: Path) -> list[bytes]:
+    """Adds a note, and enough skills for the search of a large index, and gives prompts for them."""
+    rows = table(WRITTEN / "skills.txt")
+    library = Project(hayward, scratch.project.parent)
+    for number, row in enumerate(rows * 11):
+        library.add({"name": f"{row[0]}-{number}", "description": row[1], "body": ""})
+    library.run(hayward, "memory", "add", "The integration tests need the VPN")
+    time.sleep(0.1)
+    common = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "cwd": str(scratch.project)}
+    events = [json.dumps(common | {"prompt": row[2]}).encode() for row in rows]
+    scratch.run([str(hayward), "hook", "claude"], events[0])
+    return events
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -88,22 +114,19 @@ def main() -> None:
     parser.add_argument("commands", type=Path, help="agent-commands.jsonl")
     args = parser.parse_args()
     hayward = args.hayward.resolve()
-    runs: Counter[int] = Counter()
-    with tempfile.TemporaryDirectory() as folder:
+    calls: Counter[int] = Counter()
+    prompts: Counter[int] = Counter()
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         root = Path(folder).resolve()
         scratch, traced = Scratch(root, hayward, 1000), Traced(hayward, root / "traced")
         scratch.run([str(hayward), "hook", "claude"], scratch.event("true", 0))
         for number, line in enumerate(sample_commands(args.commands, EVENTS, seed=2)):
             event = scratch.event(line, number, "PreToolUse" if number % 5 else "PostToolUse")
-            runs.update(traced.functions_run(scratch, event))
-
-    # One name may stand for many copies of a generic function, so the densest names come first.
-    used: Counter[str] = Counter()
-    sizes: Counter[str] = Counter()
-    for start, (name, size) in traced.functions.items():
-        used[name] += size * runs[start] * (runs[start] >= LEAST_EVENTS)
-        sizes[name] += size
-    print("\n".join(sorted(+used, key=lambda name: (-round(used[name] / sizes[name]), name))))
+            calls.update(traced.functions_run(scratch, event))
+        for event in prompt_events(scratch, hayward):
+            prompts.update(traced.functions_run(scratch, event))
+    # A tool call is the commoner event, so it gets the tightest place.
+    print("\n".join(dict.fromkeys(traced.names(calls) + traced.names(prompts))))
 
 
 if __name__ == "__main__":
