@@ -26,7 +26,7 @@ pub struct Detours {
 }
 
 impl Detours {
-    pub fn find(place: &Place) -> Self {
+    fn find(place: &Place) -> Self {
         let env = &place.env;
         let cargo = env.path("CARGO_HOME").or_else(|| Some(env.path("HOME")?.join(".cargo")));
         let config = cargo.and_then(|home| files::read_text(&home.join("config.toml")).ok());
@@ -85,7 +85,8 @@ impl Workshop<'_> {
             .env("PWD", &worktree.folder)
             .env("TMPDIR", &worktree.tmp)
             .env("HAYWARD_SLOT", worktree.slot.to_string());
-        let Detours { shared_cargo_target, python_folders } = &self.detours;
+        let Detours { shared_cargo_target, python_folders } =
+            self.detours.get_or_init(|| Detours::find(place));
         if *shared_cargo_target {
             command.env("CARGO_TARGET_DIR", worktree.folder.join("target"));
         }

@@ -75,7 +75,7 @@ pub struct Workshop<'a> {
     pub stop: &'a AtomicBool,
     /// The files that `copy` names, from the repository's top.
     pub copies: Vec<PathBuf>,
-    detours: Detours,
+    detours: OnceLock<Detours>,
     trees: Mutex<HashMap<String, String>>,
     lockfiles: OnceLock<Vec<PathBuf>>,
 }
@@ -128,7 +128,7 @@ impl<'a> Workshop<'a> {
             checks_lack_code: AtomicBool::new(false),
             patience_ms: 10_000,
             spreads_proofs: false,
-            detours: Detours::find(place),
+            detours: OnceLock::new(),
             trees: Mutex::default(),
             lockfiles: OnceLock::new(),
             git,
