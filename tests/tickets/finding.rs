@@ -56,3 +56,10 @@ fn a_file_that_holds_no_tickets_names_the_cause() {
         assert!(error["message"].as_str().unwrap().contains(cause), "{error}");
     }
 }
+
+#[test]
+fn the_table_shows_as_ready_only_what_would_run() {
+    let sandbox = hayward_testkit::sandbox!();
+    crate::write_ticket(&sandbox, "01-plan", "# Plan\nStatus: ready for PRD\n");
+    assert!(sandbox.sh("hayward tickets").contains("01  waiting"));
+}

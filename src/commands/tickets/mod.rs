@@ -96,8 +96,13 @@ fn table(set: &TicketSet) -> String {
             [first, rest @ ..] if rest.len() > 3 => format!("{first} and {} more", rest.len()),
             few => few.join(", "),
         };
-        let status = if ticket.state == State::Ready { "ready" } else { &ticket.status };
-        let status = if status.is_empty() { "-" } else { status };
+        let status = match ticket.status.as_str() {
+            _ if ticket.state == State::Ready => "ready",
+            "" => "-",
+            // `Status: ready` does not make a ticket ready, and must not look as if it did.
+            word if word.eq_ignore_ascii_case("ready") => "waiting",
+            word => word,
+        };
         let waits =
             ticket.state == State::Ready && hayward_label::ticket_is_destructive(&ticket.text);
         let title = format!("{}{}", ticket.title, if waits { " [destructive]" } else { "" });
