@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use hayward_shell::{Command, HOLE, Place, Source, is_known, join_path, pattern};
+use hayward_shell::{Command, FOUND_LIMIT, HOLE, Place, Source, is_known, join_path, pattern};
 
 use crate::disk::{Change, Kind, resolve};
 use crate::judge::{Judge, shown};
@@ -285,7 +285,7 @@ impl Judge<'_> {
 
 fn is_typed(command: &Command, word: &str) -> bool {
     // A long list is nobody's typing, and searching it for each of its words would be quadratic.
-    command.found.len() < 1_000 && !command.found.iter().any(|found| found == word)
+    command.found.len() < FOUND_LIMIT && !command.found.iter().any(|found| found == word)
 }
 
 /// Whether a path that cannot be looked at is build output by its name.

@@ -66,7 +66,7 @@ impl Judge<'_> {
         if self.statuses.iter().filter(|status| status.root == root).count() >= 2 {
             paths = Some(vec![PathBuf::new()]);
         }
-        let Status { entries, submodules } = match &mut paths {
+        let Status { entries, submodules, .. } = match &mut paths {
             Some(paths) => {
                 paths.sort();
                 paths.dedup();

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use crate::parse::documents;
 use crate::syntax::{Index, Operation, Parameter, Part, Word};
 use crate::walk::Walk;
-use crate::{HOLE, Stream, braces, is_known, pattern};
+use crate::{FOUND_LIMIT, HOLE, Stream, braces, is_known, pattern};
 
 /// The name that `<(...)` expands to.
 pub const PIPE: &str = "/dev/fd/63";
@@ -153,7 +153,8 @@ impl Walk<'_> {
                         self.capture(|walk| walk.subshell(|walk| walk.script(script)));
                     let text = self.world.text(&output);
                     if self.spend(text.len()) {
-                        self.found.extend(text.lines().map(str::to_owned));
+                        let room = FOUND_LIMIT.saturating_sub(self.found.len());
+                        self.found.extend(text.lines().take(room).map(str::to_owned));
                         fields.value(text.trim_end_matches('\n'), *quoted);
                     }
                 }

@@ -31,6 +31,9 @@ pub const HOLE: char = char::REPLACEMENT_CHARACTER;
 /// The longest line that is read.
 pub const SIZE_LIMIT: usize = 16 << 20;
 
+/// A command with this many [`Command::found`] words may have more that are not listed.
+pub const FOUND_LIMIT: usize = 1_000;
+
 pub fn is_known(text: &str) -> bool {
     !text.contains(HOLE)
 }

@@ -7,7 +7,7 @@ use hayward_guard::git::Entry as StatusEntry;
 use hayward_store::{Error, Project, Result, now_ms};
 
 use crate::draft::{Cap, Draft};
-use crate::git::{Git, State};
+use crate::git::State;
 use crate::listing::Form;
 use crate::survey::{Survey, Unsaved};
 use crate::{Kind, MB, Snapshot, Store};
@@ -118,7 +118,7 @@ impl Store<'_> {
         let changes_refs = call.repository.is_some() || whole || !call.suspects.is_empty();
         let repository = call.repository.as_ref().unwrap_or(root);
         if (changes_refs || unsaved.is_some()) && repository.join(".git").exists() {
-            let git = Git::reading(self.env, repository);
+            let git = self.git(repository);
             let mut state = State::read(&git, &mut draft.batch)?;
             state.restores_refs = changes_refs;
             state.has_clean_files = unsaved.is_some();

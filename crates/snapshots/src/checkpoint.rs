@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use hayward_guard::git::{Entry, Status};
 use hayward_store::{Error, Project, Result};
 
 use crate::draft::{Cap, Draft};
@@ -32,19 +33,22 @@ impl Store<'_> {
         let cap = Cap { bytes: self.megabytes("HAYWARD_CHECKPOINT_MAX_MB", 256)?, files: 20_000 };
         let mut draft = Draft::new(self, Kind::Checkpoint, root, origin)?;
         // The status takes longest, and needs nothing that is read meanwhile.
-        let (unsaved, last, state) = std::thread::scope(|scope| {
+        let git = self.git(root);
+        let (mut listed, last, state) = std::thread::scope(|scope| {
             let in_git = project.git_common_dir.is_some();
-            let status = in_git.then(|| scope.spawn(|| Unsaved::read(self, root)));
+            let status = in_git.then(|| scope.spawn(|| git.repository.listed(&[])));
             let last = self.reuse_last_checkpoint(&mut draft, root);
-            let state = in_git.then(|| self.checkpoint_git(&mut draft, last.as_ref(), cap));
-            let unsaved = status.and_then(|status| status.join().ok()?.ok());
-            (unsaved, last, state)
+            let state = in_git.then(|| self.checkpoint_git(&git, &mut draft, last.as_ref(), cap));
+            (status.and_then(|status| status.join().ok()?.ok()), last, state)
         });
-        // Where git cannot say what it has, every file is saved.
-        let mut survey = Survey::new(self, root, true);
-        if let Some(state) = state.filter(|_| unsaved.is_some()) {
-            draft.set_git(&state?)?;
+        if let Some((state, listed)) = state.zip(listed.as_mut()) {
+            let (state, overlooked) = state?;
+            listed.extend(overlooked);
+            draft.set_git(&state)?;
         }
+        // Where git cannot say what it has, every file is saved.
+        let unsaved = listed.map(|listed| Unsaved::new(root, &listed));
+        let mut survey = Survey::new(self, root, true);
         survey.irreplaceable(root, unsaved.as_ref());
         draft.mark(Form::Watched, root);
         draft.add(survey, cap)?;
@@ -66,16 +70,17 @@ impl Store<'_> {
         !a_users_home && !shared.any(|folder| folder.starts_with(root))
     }
 
-    /// A small history is copied. Of a large one, the commits that no remote has are packed.
+    /// A small history is copied. Of a large one, the commits that no remote has are packed. Also
+    /// returns the files whose edits git overlooks.
     fn checkpoint_git(
         &self,
+        git: &Git,
         draft: &mut Draft,
         last: Option<&Snapshot>,
         cap: Cap,
-    ) -> Result<State> {
+    ) -> Result<(State, Vec<Entry>)> {
         let root = draft.snapshot.project.clone();
-        let git = Git::reading(self.env, &root);
-        let mut state = State::read(&git, &mut draft.batch)?;
+        let mut state = State::read(git, &mut draft.batch)?;
         (state.restores_refs, state.has_clean_files) = (true, true);
         let earlier = last.and_then(|last| self.git_state(last).ok()?);
         if let Some(folder) = earlier.as_ref().and_then(|earlier| earlier.folder) {
@@ -83,12 +88,17 @@ impl Store<'_> {
             draft.reuse(self.read_listing(&folder.0, &root).unwrap_or_default(), taken_at);
         }
         let same_index = earlier.as_ref().filter(|earlier| earlier.index == state.index);
+        let Status { entries: overlooked, overlooks, .. } = match same_index {
+            Some(State { overlooks: false, .. }) => Status::default(),
+            _ => git.repository.unlisted(&[])?,
+        };
+        state.overlooks = overlooks;
         state.staged = match same_index.filter(|earlier| earlier.head_commit == state.head_commit) {
             Some(earlier) => earlier.staged.clone(),
             None => git.staged_blobs(),
         };
         if root.join(".git").is_dir() && self.copy_history(draft, &mut state, SMALL_HISTORY)? {
-            return Ok(state);
+            return Ok((state, overlooked));
         }
         let mut kept = git.remote_tips()?;
         if kept.is_empty() {
@@ -101,7 +111,7 @@ impl Store<'_> {
             None => git.pack(&state.tips(), &kept, draft, cap.bytes)?,
             pack => pack,
         };
-        Ok(state)
+        Ok((state, overlooked))
     }
 
     /// A checkpoint that cannot be read only costs time here: every file is then read afresh.

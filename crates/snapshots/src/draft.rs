@@ -6,14 +6,12 @@ use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 
 use hayward_store::{AtPath, Result, files};
 
 use crate::git::State;
 use crate::listing::{self, Entry, Form};
 use crate::objects::{Batch, open_plain};
-use crate::pending::PATIENCE;
 use crate::record::{Hex, VERSION};
 use crate::survey::Survey;
 use crate::{Kind, MB, Origin, Skipped, Snapshot, Store};
@@ -61,7 +59,7 @@ impl<'a> Draft<'a> {
             listing: Hex([0; 32].into()),
             git: None,
         };
-        let deadline = (kind != Kind::Undo).then(|| Instant::now() + PATIENCE);
+        let deadline = (kind != Kind::Undo).then_some(store.deadline);
         // Everyday work must not wait for the disk any more than the host does.
         let batch = Batch::new(store, kind != Kind::Edit, deadline);
         let (entries, known) = Default::default();

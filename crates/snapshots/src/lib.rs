@@ -38,12 +38,14 @@ const MB: u64 = 1 << 20;
 pub struct Store<'a> {
     home: &'a Home,
     env: &'a Env,
+    /// By when a snapshot must be done.
+    deadline: Instant,
 }
 
 impl<'a> Store<'a> {
-    /// Touches no file.
+    /// Touches no file. The time allowed for a snapshot starts now.
     pub fn new(home: &'a Home, env: &'a Env) -> Self {
-        Self { home, env }
+        Self { home, env, deadline: Instant::now() + pending::PATIENCE }
     }
 
     fn path(&self, name: &str) -> PathBuf {

@@ -13,7 +13,6 @@ use hayward_store::Result;
 use rayon::prelude::*;
 
 use crate::Store;
-use crate::git::Git;
 use crate::listing::{Entry, Form};
 
 /// Past this many paths a folder is too large to snapshot.
@@ -51,7 +50,7 @@ impl Unsaved {
     }
 
     pub fn read(store: &Store, root: &Path) -> Result<Self> {
-        Ok(Self::new(root, &Git::reading(store.env, root).repository.status(&[])?.entries))
+        Ok(Self::new(root, &store.git(root).repository.status(&[])?.entries))
     }
 
     /// The state of `path`, which is that of a listed folder above it; `None` if git has it.

@@ -20,6 +20,8 @@ pub struct Status {
     pub entries: Vec<Entry>,
     /// Those that are checked out. Each has a status of its own.
     pub submodules: Vec<PathBuf>,
+    /// Whether git is told to overlook any file, be it on disk or not.
+    pub overlooks: bool,
 }
 
 /// Something that git could not bring back, a tracked file that has been deleted, or one that git
@@ -80,40 +82,55 @@ impl Repository<'_> {
     /// The edited, untracked and ignored entries at or below `paths` (relative; none means all).
     /// There may be others too, such as an ignored folder that holds one of the paths.
     pub fn status(&self, paths: &[PathBuf]) -> Result<Status> {
-        self.read_status(paths, "--untracked-files=normal --ignored=matching")
+        self.with_unlisted(paths, || self.listed(paths))
     }
 
     /// As [`Self::status`], but only tracked files, which spares git the search for new ones.
     pub(crate) fn edits(&self) -> Result<Status> {
-        self.read_status(&[], "--untracked-files=no")
+        self.with_unlisted(&[], || self.git_status(&[], "--untracked-files=no"))
     }
 
-    fn read_status(&self, paths: &[PathBuf], new_files: &str) -> Result<Status> {
-        let is_narrow =
-            paths.len() <= PATHSPEC_LIMIT && paths.iter().all(|path| !path.as_os_str().is_empty());
-        let ask = |words: &str| {
-            let words = ["--literal-pathspecs"].into_iter().chain(words.split(' ')).chain(["--"]);
-            let paths = paths.iter().filter(|_| is_narrow).map(|path| path.as_os_str());
-            self.output(&words.map(OsStr::new).chain(paths).collect::<Vec<_>>())
-        };
-        let status = format!("status --porcelain -z --no-renames --ignore-submodules {new_files}");
+    fn with_unlisted(
+        &self,
+        paths: &[PathBuf],
+        listed: impl FnOnce() -> Result<Vec<Entry>>,
+    ) -> Result<Status> {
         let (listed, unlisted) = std::thread::scope(|scope| {
-            let unlisted = scope.spawn(|| self.unlisted(&ask("ls-files -z -v --stage")?));
-            (ask(&status), unlisted.join().unwrap_or_else(|cause| std::panic::resume_unwind(cause)))
+            let unlisted = scope.spawn(|| self.unlisted(paths));
+            (listed(), unlisted.join().unwrap_or_else(|cause| std::panic::resume_unwind(cause)))
         });
         let (listed, mut status) = (listed?, unlisted?);
-        status.entries.extend(fields(&listed).filter_map(Entry::parse));
+        status.entries.extend(listed);
         Ok(status)
     }
 
-    /// What no `git status` shows, from the index's lines: `tag mode object stage<tab>path`.
-    fn unlisted(&self, index: &[u8]) -> Result<Status> {
+    /// The part of [`Self::status`] that `git status` shows.
+    pub fn listed(&self, paths: &[PathBuf]) -> Result<Vec<Entry>> {
+        self.git_status(paths, "--untracked-files=normal --ignored=matching")
+    }
+
+    fn git_status(&self, paths: &[PathBuf], new_files: &str) -> Result<Vec<Entry>> {
+        let status = format!("status --porcelain -z --no-renames --ignore-submodules {new_files}");
+        Ok(fields(&self.about(paths, &status)?).filter_map(Entry::parse).collect())
+    }
+
+    fn about(&self, paths: &[PathBuf], words: &str) -> Result<Vec<u8>> {
+        let is_narrow =
+            paths.len() <= PATHSPEC_LIMIT && paths.iter().all(|path| !path.as_os_str().is_empty());
+        let words = ["--literal-pathspecs"].into_iter().chain(words.split(' ')).chain(["--"]);
+        let paths = paths.iter().filter(|_| is_narrow).map(|path| path.as_os_str());
+        self.output(&words.map(OsStr::new).chain(paths).collect::<Vec<_>>())
+    }
+
+    /// The part of [`Self::status`] that only the index shows.
+    pub fn unlisted(&self, paths: &[PathBuf]) -> Result<Status> {
+        // Each line is `tag mode object stage<tab>path`.
+        let index = self.about(paths, "ls-files -z -v --stage")?;
         let (mut status, mut marked) = (Status::default(), Vec::new());
         // A sparse checkout marks every file in the folders that it leaves out.
         let mut missing_folder = None;
-        for line in
-            fields(index).filter(|line| !line.starts_with(b"H 1") || line.starts_with(b"H 16"))
-        {
+        let is_plain = |line: &[u8]| line.starts_with(b"H 100");
+        for line in fields(&index).filter(|line| !is_plain(line)) {
             let mut words = line.splitn(4, |byte| *byte == b' ');
             let [Some(tag), Some(mode), Some(object), Some(rest)] = [(); 4].map(|()| words.next())
             else {
@@ -130,6 +147,7 @@ impl Repository<'_> {
                 b"h" => Overlooked::AssumeUnchanged,
                 _ => continue,
             };
+            status.overlooks = true;
             if missing_folder.is_some_and(|folder| path.starts_with(folder)) {
                 continue;
             }

@@ -7,7 +7,6 @@ mod state;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
-use std::time::Instant;
 
 use hayward_guard::git::Repository;
 use hayward_store::{AtPath, Env, Result};
@@ -16,7 +15,7 @@ pub use index::SavedIndex;
 pub use refs::{RefChanges, Rewind};
 pub use state::{State, Summary};
 
-use crate::pending::PATIENCE;
+use crate::Store;
 
 #[derive(Clone)]
 pub struct Git<'a> {
@@ -25,15 +24,19 @@ pub struct Git<'a> {
     index: Option<PathBuf>,
 }
 
-impl<'a> Git<'a> {
+impl Store<'_> {
     /// For a snapshot, which the hook waits for.
-    pub fn reading(env: &'a Env, root: &'a Path) -> Self {
-        let deadline = Some(Instant::now() + PATIENCE);
-        Self { repository: Repository { root, env, deadline }, index: None }
+    pub(crate) fn git<'a>(&'a self, root: &'a Path) -> Git<'a> {
+        Git {
+            repository: Repository { root, env: self.env, deadline: Some(self.deadline) },
+            index: None,
+        }
     }
+}
 
+impl<'a> Git<'a> {
     /// For an undo, which takes as long as it needs.
-    pub fn writing(env: &'a Env, root: &'a Path) -> Self {
+    pub fn for_undo(env: &'a Env, root: &'a Path) -> Self {
         Self { repository: Repository { root, env, deadline: None }, index: None }
     }
 

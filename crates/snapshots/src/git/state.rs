@@ -31,6 +31,8 @@ pub struct State {
     pub index: Option<Hex>,
     /// The blobs that are staged and not committed. Once unstaged, git may drop them.
     pub staged: Vec<String>,
+    /// Whether the index tells git to overlook edits to some files.
+    pub overlooks: bool,
     /// A git pack of objects that exist nowhere else.
     pub pack: Option<Hex>,
     /// The listing of a copy of the whole `.git`.
@@ -179,7 +181,7 @@ impl Store<'_> {
         let name = format!("HEAD:{}", path.strip_prefix(&root).ok()?.to_str()?);
         // As a checkout would write it, with its line ends and filters.
         let args = ["cat-file", "--filters", &name];
-        let content = Git::reading(self.env, &root).run(&args, b"").ok()?;
+        let content = self.git(&root).run(&args, b"").ok()?;
         Some(blake3::hash(&content))
     }
 }

@@ -16,7 +16,7 @@ use crate::{Kind, Snapshot};
 impl Job<'_> {
     /// Brings back `.git` where it is gone or is another one, and else the objects that it lacks.
     pub fn restore_history(&mut self, state: &State, listed: &[&Entry]) -> Result<()> {
-        let (git, dot_git) = (Git::writing(self.store.env, &state.root), state.root.join(".git"));
+        let (git, dot_git) = (Git::for_undo(self.store.env, &state.root), state.root.join(".git"));
         let pointer = listed.iter().find(|entry| entry.path == dot_git && entry.form == Form::File);
         if let Some(pointer) = pointer.filter(|_| !dot_git.exists()) {
             self.write(&[(*pointer).clone()], true)?;
@@ -56,7 +56,7 @@ impl Job<'_> {
     }
 
     pub fn restore_git(&mut self, saved: &State) -> Result<()> {
-        let git = Git::writing(self.store.env, &saved.root);
+        let git = Git::for_undo(self.store.env, &saved.root);
         if !saved.root.join(".git").exists() {
             let reason =
                 "it is gone, and was too large to copy: clone it again, then repeat this undo";
@@ -162,7 +162,7 @@ impl Job<'_> {
             if *root == self.undone.snapshot.project || !self.has_made(&pointer.path) {
                 continue;
             }
-            let git = Git::writing(self.store.env, root);
+            let git = Git::for_undo(self.store.env, root);
             // Its history may be gone too, and then there is nothing to fill it from.
             let mut deleted = git.deleted_files().unwrap_or_default();
             deleted.retain(|path| !self.listed.contains(&**path) && self.asked_for(path));
