@@ -6,7 +6,6 @@ A copy of the program gets a breakpoint at the start of every function, and answ
 
 import argparse
 import ctypes
-import json
 import os
 import re
 import signal
@@ -16,8 +15,9 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from hook import Scratch, sample_commands
-from routing import WRITTEN, Project, table
+from hook import sample_commands, with_rules
+from routing import WRITTEN, add_skill, table
+from scratch import Scratch
 
 BREAKPOINT = 0xCC
 TRACE_ME, PEEK_USER, POKE_USER, CONTINUE = 0, 3, 6, 7
@@ -97,14 +97,12 @@ class Traced:
 def prompt_events(scratch: Scratch, hayward: Path) -> list[bytes]:
     """Adds a note, and enough skills for the search of a large index, and gives prompts for them."""
     rows = table(WRITTEN / "skills.txt")
-    library = Project(hayward, scratch.project.parent)
     for number, row in enumerate(rows * 11):
-        library.add({"name": f"{row[0]}-{number}", "description": row[1], "body": ""})
-    library.run(hayward, "memory", "add", "The integration tests need the VPN")
+        add_skill(scratch, {"name": f"{row[0]}-{number}", "description": row[1], "body": ""})
+    scratch.run(hayward, "memory", "add", "The integration tests need the VPN")
     time.sleep(0.1)
-    common = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "cwd": str(scratch.project)}
-    events = [json.dumps(common | {"prompt": row[2]}).encode() for row in rows]
-    scratch.run([str(hayward), "hook", "claude"], events[0])
+    events = [scratch.event("UserPromptSubmit", prompt=row[2]) for row in rows]
+    scratch.run(hayward, "hook", "claude", stdin=events[0])
     return events
 
 
@@ -118,10 +116,10 @@ def main() -> None:
     prompts: Counter[int] = Counter()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         root = Path(folder).resolve()
-        scratch, traced = Scratch(root, hayward, 1000), Traced(hayward, root / "traced")
-        scratch.run([str(hayward), "hook", "claude"], scratch.event("true", 0))
+        scratch, traced = with_rules(root, hayward, 1000), Traced(hayward, root / "traced")
+        scratch.run(hayward, "hook", "claude", stdin=scratch.shell_event("true", 0))
         for number, line in enumerate(sample_commands(args.commands, EVENTS, seed=2)):
-            event = scratch.event(line, number, "PreToolUse" if number % 5 else "PostToolUse")
+            event = scratch.shell_event(line, number, "PreToolUse" if number % 5 else "PostToolUse")
             calls.update(traced.functions_run(scratch, event))
         for event in prompt_events(scratch, hayward):
             prompts.update(traced.functions_run(scratch, event))

@@ -13,14 +13,14 @@ import hashlib
 import json
 import random
 import statistics
-import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from scratch import Scratch
 
 Row = dict[str, Any]
 WRITTEN = Path(__file__).parent.parent / "tests/data/routing"
@@ -35,52 +35,33 @@ def table(path: Path) -> list[list[str]]:
     return [line.split(" | ") for line in lines if not line.startswith("#")]
 
 
-@dataclass
-class Project:
-    binary: Path
-    root: Path
-
-    def add(self, skill: Row) -> None:
-        folder = self.root / "project/.agents/skills" / skill["name"].replace("/", "-")
-        folder.mkdir(parents=True, exist_ok=True)
-        name, description = (
-            json.dumps(skill[key], ensure_ascii=False) for key in ("name", "description")
-        )
-        text = f"---\nname: {name}\ndescription: {description}\n---\n{skill['body']}\n"
-        (folder / "SKILL.md").write_text(text, encoding="utf-8")
-
-    def run(self, *command: str | Path, stdin: str = "") -> bytes:
-        env = {
-            "HOME": str(self.root),
-            "HAYWARD_HOME": str(self.root / "state"),
-            "PATH": "/usr/bin:/bin",
-        }
-        folder = self.root / "project"
-        return subprocess.run(
-            command, input=stdin.encode(), cwd=folder, env=env, stdout=subprocess.PIPE, check=True
-        ).stdout
+class Project(Scratch):
+    def __init__(self, root: Path, binary: Path) -> None:
+        super().__init__(root)
+        self.binary = self.install(binary)
 
     def route(self, prompt: str) -> Row:
-        route: Row = json.loads(self.run(self.binary, "--json", "route", "-", stdin=prompt))
+        route: Row = json.loads(
+            self.run(self.binary, "--json", "route", "-", stdin=prompt.encode())[1]
+        )
         return route
 
-    def hook(self, prompt: str) -> bytes:
-        event = {
-            "hook_event_name": "UserPromptSubmit",
-            "session_id": "s",
-            "prompt": prompt,
-            "cwd": str(self.root / "project"),
-        }
-        return self.run(self.binary, "hook", "claude", stdin=json.dumps(event))
+
+def add_skill(scratch: Scratch, skill: Row) -> None:
+    name, description = (
+        json.dumps(skill[key], ensure_ascii=False) for key in ("name", "description")
+    )
+    text = f"---\nname: {name}\ndescription: {description}\n---\n{skill['body']}\n"
+    scratch.write(f".agents/skills/{skill['name'].replace('/', '-')}/SKILL.md", text)
 
 
 @contextmanager
 def project_with(binary: Path, skills: list[Row]) -> Iterator[Project]:
     with tempfile.TemporaryDirectory(prefix="hayward-bench-", ignore_cleanup_errors=True) as root:
-        project = Project(binary, Path(root))
+        project = Project(Path(root).resolve(), binary)
         for skill in skills:
-            project.add(skill)
-        project.run("git", "init", "-q", "-b", "main")
+            add_skill(project, skill)
+        project.commit()
         yield project
 
 
@@ -147,12 +128,6 @@ def languages(binary: Path, data: Path) -> None:
                 score(f"{language}, {part}", routed)
 
 
-def milliseconds(work: Callable[..., object], *args: object) -> float:
-    start = time.perf_counter()
-    work(*args)
-    return 1000 * (time.perf_counter() - start)
-
-
 def speed(binary: Path, data: Path, count: int) -> None:
     """Each skill is a new mix of the public ones' sentences, with a body of about 7 KB."""
     dice = random.Random(0)
@@ -178,23 +153,23 @@ def speed(binary: Path, data: Path, count: int) -> None:
 
     skills = [invent(number) for number in range(count)]
     with project_with(binary, skills) as project:
-        empty = project.root / "empty"
-        subprocess.run(["rustc", "-O", "-o", empty, "-"], input=b"fn main() {}", check=True)
-        build = milliseconds(project.route, prompts[0])
-        unchanged = statistics.median(milliseconds(project.route, prompt) for prompt in prompts[:5])
-        project.add(invent(0) | {"name": skills[0]["name"]})
-        update = milliseconds(project.route, prompts[0])
-        project.run("git", "add", "-A")
-        author = ["-c", "user.name=Bench", "-c", "user.email=bench@example.com"]
-        project.run("git", *author, "-c", "gc.auto=0", "commit", "-qm", "Add skills")
+
+        def time_route(prompt: str) -> float:
+            return project.run(project.binary, "route", "-", stdin=prompt.encode())[0]
+
+        empty, build = project.build_empty_program(), time_route(prompts[0])
+        unchanged = statistics.median(map(time_route, prompts[:5]))
+        add_skill(project, invent(0) | {"name": skills[0]["name"]})
+        update = time_route(prompts[0])
+        project.commit()
         project.run(binary, "memory", "add", "The integration tests need the VPN")
         pairs = []
         for prompt in prompts[::2]:
             # A prompt starts a checkpoint in the background, which must not run into the next.
             time.sleep(0.2)
             project.run(empty)
-            base = milliseconds(project.run, empty)
-            pairs.append((milliseconds(project.hook, prompt), base))
+            base, event = project.run(empty)[0], project.event("UserPromptSubmit", prompt=prompt)
+            pairs.append((project.run(project.binary, "hook", "claude", stdin=event)[0], base))
         hook, base = map(statistics.median, zip(*pairs, strict=True))
         print(
             f"{count} skills: build {build:.0f} ms, update of one {update:.0f} ms, route {unchanged:.1f} ms, "

@@ -17,6 +17,8 @@ import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from scratch import Scratch
+
 
 @dataclass(frozen=True)
 class Stack:
@@ -69,22 +71,15 @@ done
 """
 
 
-def make(root: Path, stack: Stack, ids: list[str], files: int, noise: str) -> dict[str, str]:
-    """Makes the project in root/project, and returns the environment to run in."""
-    env = {
-        "HOME": str(root),
-        "HAYWARD_HOME": str(root / "home"),
-        "PATH": f"{root}/bin:/usr/local/bin:/usr/bin:/bin",
-        "GIT_CONFIG_NOSYSTEM": "1",
-    }
+def fill(scratch: Scratch, stack: Stack, ids: list[str], files: int, noise: str = "") -> None:
+    """Commits a project with tickets, an agent, and `files` more files."""
     tree = {
-        "../.gitconfig": "[user]\nname = Bench\nemail = bench@example.com\n[gc]\nauto = 0\n",
         "../agent.sh": AGENT + stack.work + "\n" + noise,
         "PRD.md": "".join(f"- [ ] Feature {ticket}\n" for ticket in ids),
         ".gitignore": "__pycache__\n",
         "AGENTS.md": "| Tier | Agent |\n|-|-|\n| t0 | instant |\n| t1 | instant |\n",
         "hayward.toml": f"[run]\ngates = ['{stack.gate}']\n"
-        f"[agents.instant]\ncommand = ['sh', '{root}/agent.sh']\n",
+        f"[agents.instant]\ncommand = ['sh', '{scratch.root}/agent.sh']\n",
         "test.sh": 'for test in tests/test_*.sh; do sh "$test" || exit 1; done\n' + noise,
         "src/__init__.py": "",
         "tests/__init__.py": "",
@@ -95,14 +90,11 @@ def make(root: Path, stack: Stack, ids: list[str], files: int, noise: str) -> di
             f"## Acceptance criteria\n- [ ] It works\n  Check: `{stack.check.format(id=ticket)}`\n"
         )
     tree |= {f"data/{n // 500}/{n}.txt": f"{n}\n" for n in range(files)}
-    (root / "project").mkdir()
     for name, text in tree.items():
-        path = root / "project" / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text)
-    first = f"ID=0; {stack.work}; git init -q; git add -A; git commit -qm Start; sync"
-    subprocess.run(["sh", "-ec", first], cwd=root / "project", env=env, check=True)
-    return env
+        scratch.write(name, text)
+    scratch.sh(f"ID=0; {stack.work}")
+    scratch.commit()
+    scratch.run("sync")
 
 
 def peak_kb(pid: int) -> int:
@@ -117,32 +109,28 @@ def measure(
     command: list[str], stack: Stack, ids: list[str], noise: str = "", files: int = 0
 ) -> tuple[float, float]:
     """Wall seconds, and the peak MB of the first process alone."""
-    with tempfile.TemporaryDirectory() as scratch:
-        root = Path(scratch)
-        env = make(root, stack, ids, files, noise)
-        stand_in = root / "bin/claude"
-        stand_in.parent.mkdir()
-        stand_in.write_text(PROMPTED)
-        stand_in.chmod(0o755)
-        with (root / "log").open("w") as log:
+    with tempfile.TemporaryDirectory() as folder:
+        scratch, log = Scratch(Path(folder)), Path(folder, "log")
+        fill(scratch, stack, ids, files, noise)
+        scratch.write("../bin/claude", PROMPTED).chmod(0o755)
+        with log.open("w") as output:
             began, peak = time.perf_counter(), 0
             process = subprocess.Popen(
                 command,
-                cwd=root / "project",
-                env=env,
+                cwd=scratch.project,
+                env=scratch.env,
                 stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
+                stdout=output,
+                stderr=output,
             )
             while process.poll() is None:
                 peak = max(peak, peak_kb(process.pid))
                 time.sleep(0.01)
             seconds = time.perf_counter() - began
-        tests = "git rev-parse -q --verify hayward/work || echo HEAD"
-        listing = ["sh", "-c", f"git ls-tree --name-only $({tests}) tests/"]
-        delivered = subprocess.check_output(listing, cwd=root / "project", env=env, text=True)
+        result = "$(git rev-parse -q --verify hayward/work || echo HEAD)"
+        delivered = scratch.run("sh", "-c", f"git ls-tree {result} tests/")[1].decode()
         if process.returncode or any(f"test_{ticket}." not in delivered for ticket in ids):
-            sys.exit(f"{shlex.join(command)} failed:\n{(root / 'log').read_text()[-2000:]}")
+            sys.exit(f"{shlex.join(command)} failed:\n{log.read_text()[-2000:]}")
         return seconds, peak / 1024
 
 

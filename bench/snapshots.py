@@ -5,15 +5,15 @@ The destructive lines go to the hook as Claude Code would send them. None of the
 """
 
 import argparse
-import json
 import os
 import statistics
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+
+from scratch import Scratch
 
 FILES_PER_FOLDER = 25
 LINES = [
@@ -27,67 +27,37 @@ LINES = [
 ]
 
 
-class Scratch:
-    """A repository with a little of each kind of unsaved work."""
+class Repository(Scratch):
+    """With a little of each kind of unsaved work."""
 
     def __init__(self, root: Path, hayward: Path, files: int) -> None:
-        self.project, self.hayward, self.calls = root / "project", str(hayward), 0
-        self.env = {"HOME": str(root / "user"), "PATH": os.defpath}
+        super().__init__(root)
+        self.hayward, self.calls = hayward, 0
         for number in range(files):
             folder = number // FILES_PER_FOLDER
             self.write(f"src/{folder // 50}/{folder}/{number}.txt", f"{number}\n" * 20)
         self.write(".gitignore", ".env\nnode_modules/\n")
-        git = ["git", "-c", "user.name=Bench", "-c", "user.email=bench@example.com"]
-        self.run([*git, "init", "-q"])
-        self.run([*git, "add", "-A"])
-        self.run([*git, "-c", "gc.auto=0", "commit", "-qm", "Start"])
-        self.run([*git, "repack", "-adq"])
+        self.commit()
         self.change()
-        self.run([*git, "stash", "-q"])
+        self.sh("git repack -adq; git stash -q")
         for number in range(1000):
             self.write(f"node_modules/{number // 10}/{number}.js", "built")
         # Git reads every file that is as new as the index, until a status refreshes it.
         time.sleep(1.1)
-        self.run([*git, "status"])
+        self.run("git", "status")
         self.change()
-
-    def write(self, name: str, text: str) -> None:
-        path = self.project / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text)
 
     def change(self) -> None:
         """Gives each unsaved file content that no snapshot has yet."""
         for name in ["notes.txt", ".env", "data/a.csv", "data/b.csv", "src/0/0/0.txt"]:
             self.write(name, f"{name} {time.time_ns()}\n")
 
-    def run(self, command: list[str], stdin: bytes = b"") -> tuple[float, bytes]:
-        """Milliseconds for the whole process, and what it printed."""
-        start = time.perf_counter()
-        done = subprocess.run(
-            command,
-            input=stdin,
-            capture_output=True,
-            check=True,
-            cwd=self.project,
-            env=self.env,
-        )
-        return (time.perf_counter() - start) * 1000, done.stdout
-
-    def event(self, **keys: object) -> bytes:
-        return json.dumps({"session_id": "bench", "cwd": str(self.project), **keys}).encode()
-
     def call(self, line: str) -> bytes:
         self.calls += 1
-        return self.event(
-            hook_event_name="PreToolUse",
-            tool_name="Bash",
-            tool_input={"command": line},
-            tool_use_id=f"toolu_{self.calls}",
-        )
+        return self.shell_event(line, self.calls)
 
     def hook(self, event: bytes) -> tuple[float, bytes]:
-        return self.run([self.hayward, "hook", "claude"], event)
+        return self.run(self.hayward, "hook", "claude", stdin=event)
 
     def destructive_call(self, line: str) -> float:
         self.change()
@@ -98,7 +68,7 @@ class Scratch:
 
     def prompt(self) -> tuple[float, float]:
         """How long the prompt waits, and how long until a call has waited for its checkpoint."""
-        prompt = self.hook(self.event(hook_event_name="UserPromptSubmit", prompt="Go on"))
+        prompt = self.hook(self.event("UserPromptSubmit", prompt="Go on"))
         return prompt[0], prompt[0] + self.hook(self.call("make"))[0]
 
     def checkpoint_of_changes(self) -> float:
@@ -106,44 +76,37 @@ class Scratch:
         return self.prompt()[1]
 
 
-def row(scratch: Scratch, name: str, work: Callable[[], float], rounds: int) -> None:
-    pairs = [(scratch.run(["git", "status"])[0], work()) for _ in range(rounds)]
+def row(scratch: Repository, name: str, work: Callable[[], float], rounds: int) -> None:
+    pairs = [(scratch.run("git", "status")[0], work()) for _ in range(rounds)]
     status, ours = (statistics.median(times) for times in zip(*pairs, strict=True))
     print(f"| {name} | {ours:.1f} | {status:.1f} | {ours / status:.2f} |", flush=True)
 
 
-def large_file(scratch: Scratch, megabytes: int) -> None:
-    """Peak memory comes from GNU time: a child of Python would start with Python's own."""
+def large_file(scratch: Repository, megabytes: int) -> None:
     with (scratch.project / "large.bin").open("wb") as file:
         for _ in range(megabytes):
             file.write(os.urandom(1 << 20))
-    report = scratch.project.parent / "peak"
-    timed = ["/usr/bin/time", "-f", "%M", "-o", str(report)]
-    timed = timed if os.uname().sysname == "Linux" and Path(timed[0]).exists() else []
-    steps = [("Snapshot", ["hook", "claude"]), ("Undo", ["undo"])]
-    for name, args in steps:
-        command = [*timed, scratch.hayward, *args]
-        milliseconds = scratch.run(command, scratch.call("rm large.bin"))[0]
-        peak = f"{int(report.read_text()) / 1024:.1f} MB" if timed else "not measured"
-        print(f"\n{name} of a {megabytes} MB file: {milliseconds:.0f} ms, peak memory {peak}")
+    for name, args in [("Snapshot", ["hook", "claude"]), ("Undo", ["undo"])]:
+        took, peak = scratch.run_for_peak(
+            scratch.hayward, *args, stdin=scratch.call("rm large.bin")
+        )
+        print(f"\n{name} of a {megabytes} MB file: {took:.0f} ms, peak memory {peak:.1f} MB")
         (scratch.project / "large.bin").unlink()
 
 
-def full_store(scratch: Scratch, sizes: list[int], rounds: int) -> None:
+def full_store(scratch: Repository, sizes: list[int], rounds: int) -> None:
     """Of ten snapshots one is a checkpoint, one is a destructive call's and eight are edits."""
-    edit = scratch.event(
-        hook_event_name="PreToolUse", tool_name="Write", tool_input={"file_path": "notes.txt"}
-    )
+    edit = scratch.event("PreToolUse", tool_name="Write", tool_input={"file_path": "notes.txt"})
 
     def command(*args: str) -> Callable[[], float]:
-        return lambda: scratch.run([scratch.hayward, *args])[0]
+        return lambda: scratch.run(scratch.hayward, *args)[0]
 
     def undo() -> float:
         scratch.destructive_call("rm notes.txt")
         (scratch.project / "notes.txt").unlink()
         return command("undo")()
 
-    cases = {
+    cases: dict[str, Callable[[], float]] = {
         "`snapshots list`": command("snapshots", "list"),
         "`snapshots list --json`": command("snapshots", "list", "--json"),
         "`undo`": undo,
@@ -172,7 +135,7 @@ def main() -> None:
     parser.add_argument("--snapshots", type=int, default=10_000)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        scratch = Scratch(Path(folder).resolve(), args.hayward.resolve(), args.files)
+        scratch = Repository(Path(folder).resolve(), args.hayward.resolve(), args.files)
         print(f"{args.files} files; medians of {args.rounds} whole processes, taken in turn\n")
         print("| Case | Hayward ms | `git status` ms | Ratio |\n|---|---|---|---|")
         cases: list[tuple[str, Callable[[], float]]] = [
@@ -186,7 +149,7 @@ def main() -> None:
             row(scratch, name, work, args.rounds)
         large_file(scratch, args.large_mb)
     with tempfile.TemporaryDirectory() as folder:
-        scratch = Scratch(Path(folder).resolve(), args.hayward.resolve(), 100)
+        scratch = Repository(Path(folder).resolve(), args.hayward.resolve(), 100)
         full_store(scratch, [args.snapshots // 10, args.snapshots], args.rounds)
 
 
