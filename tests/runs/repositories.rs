@@ -3,7 +3,7 @@
 use hayward_testkit::Output;
 use serde_json::json;
 
-use crate::project::{HONEST, Project, RUN};
+use crate::project::{HONEST, Project, RUN, assert_has};
 
 fn run_in(project: &Project, folder: &str) {
     Output::of(project.command("hayward").args(RUN).current_dir(project.project.join(folder)), b"")
@@ -100,14 +100,36 @@ fn an_editable_python_install_does_not_lead_tests_back_to_the_checkout() {
 }
 
 #[test]
-fn filters_such_as_lfs_apply_in_worktrees() {
+#[ignore = "needs git-lfs; .ci/run includes it"]
+fn lfs_files_have_their_content_in_worktrees_or_stay_pointers_where_there_is_none() {
     let project = Project::new(&["01"]);
-    project.sh("git config filter.big.clean 'sed s/content/pointer/'; git config filter.big.smudge 'sed s/pointer/content/'");
-    project.sh("echo '*.bin filter=big' > .gitattributes; echo content > lib/a.bin; echo 'grep -q content lib/a.bin' > tests/big.sh");
+    project.allow_tool("git-lfs");
+    project.sh(
+        "git lfs install --local; git lfs track '*.bin'; echo lost > lib/gone.bin; git add -A
+        rm -r .git/lfs/objects; git show :lib/gone.bin > lib/gone.bin
+        echo content > lib/a.bin; echo 'grep -q content lib/a.bin' > tests/big.sh",
+    );
     project.commit();
     project.script(json!({"implement": [{"sh": format!("{HONEST}; cp lib/a.bin lib/b.bin")}]}));
     project.run(&[], 0);
-    assert_eq!(project.delivered("lib/b.bin"), "pointer");
+    assert!(project.delivered("lib/b.bin").starts_with("version https://git-lfs"));
+    assert_eq!(project.sh("git diff --name-only HEAD hayward/calc '*.bin'"), "lib/b.bin");
+}
+
+#[test]
+fn a_file_that_git_would_refuse_loses_no_work() {
+    let project = Project::new(&["01"]);
+    project.sh("git config core.autocrlf input; git config core.safecrlf true
+        git config filter.big.clean false; git config filter.big.smudge cat
+        git config filter.big.required true; echo '*.bin filter=big' > .gitattributes");
+    project.commit();
+    let work = format!("{HONEST}; printf 'a\\r\\nb\\n' > lib/mixed; echo content > lib/a.bin");
+    project.script(json!({"implement": [{"sh": work}]}));
+    assert_has(&project.json(&RUN, 1)["error"]["suggestedAction"], "the worker's files stay in");
+    project.sh("git config filter.big.clean 'sed s/content/pointer/'");
+    project.run(&[], 0);
+    assert_eq!(project.delivered("lib/a.bin") + &project.delivered("lib/mixed"), "pointera\nb");
+    assert_eq!(project.roles(), "implement");
 }
 
 #[test]

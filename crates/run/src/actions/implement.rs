@@ -169,7 +169,13 @@ fn save(
         commit_message(&shop.layout.name, slice),
         shop.layout.kept_ref(format_args!("{action}-work")),
     );
-    let (work, changes) = worktree.save(&shop.git, base, &scope, &message, &name)?;
+    let (work, changes) =
+        worktree.save(&shop.git, base, &scope, &message, &name).map_err(|error| {
+            error.hint(format!(
+                "the worker's files stay in {}; mend the cause, then run again",
+                worktree.root.display()
+            ))
+        })?;
     Ok(Saved { work: Some(work), changes, submodules })
 }
 

@@ -19,6 +19,22 @@ const NO_IDENTITY: [(&str, &str); 4] = [
     ("GIT_COMMITTER_EMAIL", "hayward@localhost"),
 ];
 
+const EVERYWHERE: [&str; 5] = [
+    "core.hooksPath=/dev/null",
+    "core.fsmonitor=false",
+    "gc.auto=0",
+    // A worker's mixed line ends must not keep its files from being saved.
+    "core.safecrlf=false",
+    // A file whose content cannot be had stays a pointer, as it is in the user's checkout.
+    "lfs.skipDownloadErrors=true",
+];
+const IN_WORKTREES: [&str; 3] = [
+    "core.sparseCheckout=false",
+    "submodule.recurse=false",
+    // A large first checkout is written on every core.
+    "checkout.workers=0",
+];
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Commit {
     pub id: String,
@@ -126,19 +142,10 @@ impl Git {
         let mut command = self.as_user();
         // In a group of its own, Ctrl-C cannot end it half way.
         command.process_group(0).env("GIT_TERMINAL_PROMPT", "0");
-        command.args([
-            "-c",
-            "core.hooksPath=/dev/null",
-            "-c",
-            "core.fsmonitor=false",
-            "-c",
-            "gc.auto=0",
-        ]);
+        command.args(EVERYWHERE.iter().flat_map(|setting| ["-c", setting]));
         if let Some(git_dir) = &self.git_dir {
             command.arg("--git-dir").arg(git_dir).arg("--work-tree").arg(&self.folder);
-            command.args(["-c", "core.sparseCheckout=false", "-c", "submodule.recurse=false"]);
-            // A large first checkout is written on every core.
-            command.args(["-c", "checkout.workers=0"]);
+            command.args(IN_WORKTREES.iter().flat_map(|setting| ["-c", setting]));
         }
         command.args(args).stdin(Stdio::null());
         command
