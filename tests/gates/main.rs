@@ -3,6 +3,7 @@
 mod agent;
 mod cli;
 mod delivery;
+#[cfg(target_os = "linux")]
 mod faults;
 mod matching;
 mod payloads;

@@ -2,6 +2,8 @@
 
 mod acceptance;
 mod crashes;
+#[cfg(target_os = "linux")]
+mod faults;
 mod isolation;
 mod mishaps;
 mod old_tests;

@@ -2,6 +2,7 @@
 
 mod defaults;
 mod doctor;
+#[cfg(target_os = "linux")]
 mod faults;
 mod wiring;
 
