@@ -1,6 +1,7 @@
 //! Agents: what they are sent, how they are launched, and what their reports are worth.
 
 mod dispatch;
+mod host;
 mod launch;
 pub mod plans;
 mod prompt;

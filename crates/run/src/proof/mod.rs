@@ -3,6 +3,7 @@
 mod doctests;
 mod harness;
 mod inspect;
+mod old_tests;
 mod overlay;
 mod prover;
 mod rust_tests;
