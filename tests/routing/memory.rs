@@ -110,3 +110,18 @@ fn writers_at_once_lose_no_note() {
     });
     assert_eq!(texts(&sandbox.json(&["memory", "search", "fact", "--limit", "20"], 0)).len(), 12);
 }
+
+#[test]
+fn a_search_never_shows_a_note_from_a_damaged_index() {
+    let sandbox = library(0);
+    add(&sandbox, &["Deploy on Mondays"]);
+    let search = || sandbox.json(&["memory", "search", "deploy"], 0)["items"][0]["text"].clone();
+    assert_eq!(search(), "Deploy on Mondays");
+    let folder = sandbox.home.join("cache/router");
+    let file = std::fs::read_dir(folder).unwrap().next().unwrap().unwrap().path();
+    let mut bytes = std::fs::read(&file).unwrap();
+    let at = bytes.windows(7).position(|word| word == b"Mondays").unwrap();
+    bytes[at..at + 7].copy_from_slice(b"Fridays");
+    std::fs::write(file, bytes).unwrap();
+    assert_eq!(search(), "Deploy on Mondays");
+}

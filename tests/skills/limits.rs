@@ -21,6 +21,8 @@ fn a_skill_past_a_limit_is_skipped() {
     assert_has(&added["skipped"][0], "256 KB");
     assert_has(&added["skipped"][1], "100 MB");
 
+    assert_eq!(skills(&sandbox, "scan source/heavy", 0)["items"][0]["verdict"], "caution");
+
     sandbox.sh("mv source/heavy .agents/skills");
     assert_eq!(sandbox.json(&["route", "use the heavy skill"], 0)["primary"], "heavy");
 }

@@ -111,3 +111,29 @@ fn a_frozen_skill_is_not_removed_with_the_one_that_holds_it() {
     assert_eq!(skills(&sandbox, "rm outer --execute", 1)["error"]["message"], "inner is frozen");
     assert!(exists(&sandbox, &installed("outer/inner")));
 }
+
+#[test]
+fn a_skill_that_cannot_be_read_is_audited_and_can_be_hidden_or_removed() {
+    let sandbox = sandbox!();
+    sandbox.write(".claude/skills/bare/SKILL.md", DANGEROUS);
+    assert_eq!(skills(&sandbox, "list", 0)["items"], serde_json::json!([]));
+    assert_eq!(skills(&sandbox, "audit", 1)["dangerous"][0], "bare");
+    assert_eq!(skills(&sandbox, "show bare", 1)["error"]["code"], "SKILL_UNREADABLE");
+    skills(&sandbox, "disable bare", 0);
+    assert!(!exists(&sandbox, ".claude/skills/bare"));
+    assert_eq!(skills(&sandbox, "audit", 0)["contained"][0], "bare");
+    skills(&sandbox, "enable bare", 0);
+    assert!(exists(&sandbox, ".claude/skills/bare"));
+    skills(&sandbox, "rm bare --execute", 0);
+    assert!(!exists(&sandbox, ".claude/skills/bare"));
+}
+
+#[test]
+fn hiding_or_removing_a_skill_names_another_that_takes_its_place() {
+    let sandbox = sandbox!();
+    sandbox.write(installed("one"), skill_text("one", "", "The project's."));
+    sandbox.sh("mkdir -p ~/.claude/skills; cp -r .agents/skills/one ~/.claude/skills");
+    assert_has(sandbox.sh("hayward skills disable one"), "still see another one");
+    assert_has(sandbox.sh("hayward skills rm one --execute"), "still see another one");
+    assert!(!sandbox.sh("hayward skills disable one --global").contains("another"));
+}

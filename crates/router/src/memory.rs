@@ -21,6 +21,7 @@ const RELEVANT: f32 = 0.48;
 
 /// Best first.
 pub fn search(home: &Home, project: &Project, text: &str, most: usize) -> Result<Vec<Note>> {
+    refresh(home, project)?;
     let mut found = scoring(home, project, text, most, FOUND)?;
     // Part of a word, or a word that the index leaves out, is found too.
     let wanted = text.trim().to_lowercase();

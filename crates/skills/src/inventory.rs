@@ -13,7 +13,7 @@ use crate::paths::exists;
 use crate::tree::Tree;
 use crate::trust::Trusted;
 use crate::walk::skill_file;
-use crate::{Library, Problem, Scope, Skill, Trust, builtin, slug};
+use crate::{Library, Place, Problem, Scope, Skill, Trust, builtin, slug};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -46,6 +46,18 @@ impl Known {
         Self { key, scope, folder, presence, trust, skill: Some(skill), entry: None }
     }
 
+    /// A host may load a skill that Hayward cannot read, so it must be audited and can be hidden.
+    fn unreadable(place: &Place, presence: Presence) -> Self {
+        let (folder, scope) = (place.folder().to_owned(), place.scope);
+        let key = slug(&folder.file_name().unwrap_or_default().to_string_lossy());
+        Self { key, scope, folder, presence, trust: Trust::Local, skill: None, entry: None }
+    }
+
+    /// It cannot be read, and no lock has it.
+    pub fn is_only_a_problem(&self) -> bool {
+        self.skill.is_none() && self.entry.is_none()
+    }
+
     pub fn name(&self) -> &str {
         self.skill.as_ref().map_or(&self.key, |skill| &skill.name)
     }
@@ -53,6 +65,7 @@ impl Known {
     /// One word, the most telling that applies.
     pub fn state(&self) -> &'static str {
         match self.presence {
+            Presence::Live if self.skill.is_none() => "unreadable",
             Presence::Live if self.is_frozen() => "frozen",
             Presence::Live if self.is_promoted() => "promoted",
             Presence::Live => "active",
@@ -139,22 +152,15 @@ impl Inventory {
         let elsewhere = |what: &str, hint: &str| {
             Error::new("SKILL_NOT_FOUND", format!("{name} is {what}")).hint(hint)
         };
-        let unreadable =
-            self.problems.iter().find(|it| Path::new(&it.path).parent().is_some_and(is_folder));
-        Err(match (position(None).map(|index| self.skills[index].scope), unreadable) {
-            (Some(Scope::User), _) => {
-                elsewhere("a global skill", "repeat the command with --global")
-            }
-            (Some(Scope::Project), _) => {
+        Err(match position(None).map(|index| self.skills[index].scope) {
+            Some(Scope::User) => elsewhere("a global skill", "repeat the command with --global"),
+            Some(Scope::Project) => {
                 elsewhere("this project's skill", "repeat the command without --global")
             }
-            (Some(Scope::Builtin), _) => {
+            Some(Scope::Builtin) => {
                 elsewhere("built in, and cannot be changed", "run `hayward skills list`")
             }
-            (None, Some(Problem { path, reason })) => {
-                Error::new("SKILL_UNREADABLE", format!("{path}: {reason}"))
-            }
-            (None, None) => not_found,
+            None => not_found,
         })
     }
 }
@@ -214,8 +220,16 @@ impl Library {
         let unlocked = |(skills, presence): (Vec<Skill>, _)| {
             skills.into_iter().map(move |skill| Known::unlocked(skill, presence))
         };
-        let skills = self.joined(found.into_iter().flat_map(unlocked).collect(), locks?)?;
-        Ok(Inventory { skills, problems: live.problems })
+        let mut skills: Vec<_> = found.into_iter().flat_map(unlocked).collect();
+        for (places, presence) in
+            [(live.unreadable, Presence::Live), (parked.unreadable, Presence::Disabled)]
+        {
+            // One inside another skill is scanned with that skill.
+            let outer = places.iter().filter(|place| !place.nested);
+            let unreadable = outer.map(|place| Known::unreadable(place, presence));
+            skills.extend(unreadable.filter(|known| !known.key.is_empty()));
+        }
+        Ok(Inventory { skills: self.joined(skills, locks?)?, problems: live.problems })
     }
 
     /// The user's comes first: seen from the home folder, its skills look like the project's.
@@ -229,7 +243,8 @@ impl Library {
         for (scope, lock) in locks {
             self.join(&mut skills, lock, scope, &self.base(scope).unwrap_or_default(), &trusted)?;
         }
-        skills.sort_by(|a, b| (&a.key, a.scope, a.presence).cmp(&(&b.key, b.scope, b.presence)));
+        let rank = |known: &Known| (known.is_only_a_problem(), known.scope, known.presence);
+        skills.sort_by(|a, b| (&a.key, rank(a)).cmp(&(&b.key, rank(b))));
         Ok(skills)
     }
 

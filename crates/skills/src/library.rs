@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use hayward_store::{Env, Home, Project};
 
-use crate::walk::{self, Located, Reach};
+use crate::walk::{self, Located, Place, Reach};
 use crate::{Problem, Scope, Skill, parallel};
 
 /// Where Hayward installs. Every host but Claude Code reads it.
@@ -32,6 +32,8 @@ pub struct Listing {
     pub skills: Vec<Skill>,
     /// Those that lose their name to one of `skills`.
     pub shadowed: Vec<Skill>,
+    /// Each has its reason in `problems`.
+    pub unreadable: Vec<Place>,
     pub problems: Vec<Problem>,
 }
 
@@ -122,7 +124,10 @@ pub(crate) fn read_all(located: Located) -> Listing {
     for (place, result) in located.places.iter().zip(results) {
         match result {
             Ok(skill) => read.push((place.rank(&skill.key), place.nested, skill)),
-            Err(error) => listing.problems.push(Problem::new(&place.file, error)),
+            Err(error) => {
+                listing.problems.push(Problem::new(&place.file, error));
+                listing.unreadable.push(place.clone());
+            }
         }
     }
     read.sort_by_key(|(rank, ..)| *rank);

@@ -10,7 +10,8 @@ use crate::inventory::{Known, Presence};
 use crate::lock::{Contract, Entry, Verdict};
 use crate::paths::{exists, resolved};
 use crate::scan::scan;
-use crate::{Library, Scope, content_hash};
+use crate::walk::skill_file;
+use crate::{Library, Scope, Skill, content_hash};
 
 /// One skill, with its lock held. Each method returns whether it changed anything.
 pub struct Managed<'a> {
@@ -144,8 +145,16 @@ impl<'a> Managed<'a> {
         Ok(paths)
     }
 
+    /// Another skill of this name that the hosts see, in a folder of that name.
+    pub fn namesake(&self) -> Option<PathBuf> {
+        let key = &self.known.key;
+        let mut folders = self.change.library.roots().iter().map(|root| root.path.join(key));
+        folders
+            .find(|it| skill_file(it).and_then(|file| Skill::key_in(&file)).as_ref() == Some(key))
+    }
+
     /// Carries out [`Managed::plan_removal`].
-    pub fn remove(mut self) -> Result<()> {
+    pub fn remove(&mut self) -> Result<()> {
         self.change.drop_held(&self.known.key);
         self.change.commit()
     }
@@ -173,11 +182,11 @@ impl<'a> Managed<'a> {
                 )
             },
         )?;
-        let (skill, tree) = (self.known.read()?, self.known.tree()?);
+        let (skill, tree) = (self.known.read().ok(), self.known.tree()?);
         let mut entry = Entry { path: path.to_owned(), ..locked.cloned().unwrap_or_default() };
         if entry.hash != tree.hash() {
-            (entry.hash, entry.verdict) = (tree.hash(), scan(&tree, Some(&skill)).verdict);
-            entry.describe(&skill, &Masker::new(&library.env));
+            (entry.hash, entry.verdict) = (tree.hash(), scan(&tree, skill.as_ref()).verdict);
+            skill.inspect(|skill| entry.describe(skill, &Masker::new(&library.env)));
         }
         Ok(entry)
     }

@@ -47,7 +47,11 @@ pub struct Problem {
 impl Problem {
     pub fn new(path: impl AsRef<Path>, reason: impl ToString) -> Self {
         let (path, reason) = (path.as_ref().display().to_string(), reason.to_string());
-        let reason = reason.strip_prefix(&format!("{path}: ")).unwrap_or(&reason).to_owned();
+        let rest = reason.strip_prefix(&path).filter(|rest| rest.starts_with([':', ' ']));
+        let reason = match rest {
+            Some(rest) => rest.strip_prefix(": ").map_or(format!("it{rest}"), str::to_owned),
+            None => reason,
+        };
         Self { path, reason }
     }
 }

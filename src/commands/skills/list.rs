@@ -22,7 +22,8 @@ impl Args {
     pub fn run(self, library: &Library) -> Result<Reply> {
         let inventory = library.inventory()?;
         let inventory = if self.builtin { inventory.with_builtin() } else { inventory };
-        let items: Vec<_> = inventory.skills.iter().map(text::about).collect();
+        let skills = inventory.skills.iter().filter(|known| !known.is_only_a_problem());
+        let items: Vec<_> = skills.map(text::about).collect();
         let mut shown = match items.as_slice() {
             [] => "No skills. Install some with `hayward skills add SOURCE`.\n".to_owned(),
             skills => table(skills),

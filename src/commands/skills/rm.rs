@@ -3,7 +3,7 @@ use hayward_skills::manage::Managed;
 use hayward_store::Result;
 use serde_json::json;
 
-use super::Global;
+use super::{Global, text};
 use crate::context::Context;
 use crate::reply::{Brake, Reply, plain};
 
@@ -29,7 +29,8 @@ impl Args {
         self.brake.check(&would, json!({"name": key, "paths": shown}))?;
         let snapshot = super::save_before(context, &paths, &format!("rm {key}"))?;
         skill.remove()?;
-        Ok(Reply::new(format!("Removed {key}; `hayward undo {snapshot}` brings it back"))
+        let shown = format!("Removed {key}; `hayward undo {snapshot}` brings it back");
+        Ok(Reply::new(shown + &text::namesake(&skill))
             .with("removed", [key])
             .with("snapshot", snapshot))
     }

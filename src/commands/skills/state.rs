@@ -4,7 +4,7 @@ use hayward_skills::Library;
 use hayward_skills::manage::Managed;
 use hayward_store::Result;
 
-use super::Global;
+use super::{Global, text};
 use crate::context::Context;
 use crate::reply::Reply;
 
@@ -55,6 +55,9 @@ impl Command {
         let mut shown = format!("{key} is {} {now}", if changed { "now" } else { "already" });
         if now == "promoted" && library.is_destructive(&skill.known.read()?) {
             shown += "; being destructive, it is still never loaded unasked";
+        }
+        if now == "disabled" {
+            shown += &text::namesake(&skill);
         }
         Ok(Reply::new(shown).with("name", key).with("changed", changed))
     }

@@ -2,7 +2,10 @@
 
 use std::borrow::Cow;
 
+use std::path::PathBuf;
+
 use hayward_skills::inventory::Known;
+use hayward_skills::manage::Managed;
 use hayward_skills::scan::{Finding, Level, Report};
 use hayward_skills::{Problem, Scope, Trust};
 use serde::Serialize;
@@ -95,4 +98,13 @@ pub fn merge(object: &mut Value, more: impl Serialize) {
     if let (Value::Object(object), Value::Object(more)) = (object, json!(more)) {
         object.extend(more);
     }
+}
+
+/// After a skill has been hidden or removed: a further line, if its name is still in use.
+pub fn namesake(skill: &Managed) -> String {
+    let line = |folder: PathBuf| {
+        let (key, folder) = (&skill.known.key, plain(&folder.to_string_lossy()));
+        format!("\nThe hosts still see another {key}, in {folder}")
+    };
+    skill.namesake().map(line).unwrap_or_default()
 }

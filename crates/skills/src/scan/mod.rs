@@ -108,17 +108,18 @@ pub fn scan_path(path: &Path) -> Result<(Vec<Scanned>, Vec<Problem>)> {
     let located = walk::locate(&[Root { path: folder, scope: Scope::Project }], Reach::Source);
     let one = |place: &walk::Place| {
         let (folder, skill) = (place.folder(), place.read());
-        let tree = match Tree::read(folder) {
-            Ok(tree) => tree,
-            Err(error) => return (None, Some(Problem::new(folder, error))),
+        let tree = Tree::read(folder);
+        let report = match &tree {
+            Ok(tree) => scan(tree, skill.as_ref().ok()),
+            Err(error) => layout::unscanned(place, &Problem::new(folder, error).reason),
         };
-        let report = scan(&tree, skill.as_ref().ok());
         let folder_name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let name = skill.as_ref().map_or(folder_name, |skill| skill.name.clone());
-        let problem = skill.err().map(|error| Problem::new(&place.file, error));
-        (Some(Scanned { name, path: folder.display().to_string(), report }), problem)
+        let problem = tree.err().map(|error| Problem::new(folder, error));
+        let problem = problem.or(skill.err().map(|error| Problem::new(&place.file, error)));
+        (Scanned { name, path: folder.display().to_string(), report }, problem)
     };
     let (scanned, problems): (Vec<_>, Vec<_>) = located.places.par_iter().map(one).unzip();
     let problems = located.problems.into_iter().chain(problems.into_iter().flatten());
-    Ok((scanned.into_iter().flatten().collect(), problems.collect()))
+    Ok((scanned, problems.collect()))
 }
