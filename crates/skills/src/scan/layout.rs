@@ -5,7 +5,7 @@ use std::path::{Component, Path};
 use super::{Finding, Level, Report};
 use crate::paths::stays_inside;
 use crate::tree::{Item, Kind, Tree};
-use crate::{Place, Skill, builtin};
+use crate::{Skill, builtin};
 
 pub fn check(tree: &Tree, skill: Option<&Skill>, report: &mut Report) {
     for item in tree.items() {
@@ -48,21 +48,6 @@ pub fn check(tree: &Tree, skill: Option<&Skill>, report: &mut Report) {
         }
     }
     skill.into_iter().for_each(|skill| check_name(skill, report));
-}
-
-/// The report on a skill whose files could not all be read: it is not known to be safe.
-pub fn unscanned(place: &Place, reason: &str) -> Report {
-    let mut report = Report::default();
-    report.add(Finding {
-        rule: "unscanned",
-        kind: "hidden-code",
-        level: Level::Caution,
-        file: place.file.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-        line: 1,
-        message: "belongs to a skill that cannot be scanned",
-        excerpt: reason.to_owned(),
-    });
-    report
 }
 
 fn check_name(skill: &Skill, report: &mut Report) {

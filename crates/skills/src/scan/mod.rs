@@ -46,6 +46,21 @@ pub struct Finding {
     pub excerpt: String,
 }
 
+impl Finding {
+    /// What cannot be scanned is not known to be safe.
+    fn unscanned(file: &str, line: usize, reason: &str) -> Self {
+        Self {
+            rule: "unscanned",
+            kind: "hidden-code",
+            level: Level::Caution,
+            file: file.to_owned(),
+            line,
+            message: "cannot be scanned in full",
+            excerpt: reason.to_owned(),
+        }
+    }
+}
+
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Report {
     pub verdict: Verdict,
@@ -55,6 +70,9 @@ pub struct Report {
     pub capabilities: BTreeSet<&'static str>,
     /// Where it deletes, overwrites, resets or purges.
     pub effects: Vec<Finding>,
+    /// How many matches of the rules' patterns have been looked at.
+    #[serde(skip)]
+    judged: usize,
 }
 
 impl Report {
@@ -111,7 +129,11 @@ pub fn scan_path(path: &Path) -> Result<(Vec<Scanned>, Vec<Problem>)> {
         let tree = Tree::read(folder);
         let report = match &tree {
             Ok(tree) => scan(tree, skill.as_ref().ok()),
-            Err(error) => layout::unscanned(place, &Problem::new(folder, error).reason),
+            Err(error) => {
+                let mut report = Report::default();
+                report.add(Finding::unscanned("SKILL.md", 1, &Problem::new(folder, error).reason));
+                report
+            }
         };
         let folder_name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let name = skill.as_ref().map_or(folder_name, |skill| skill.name.clone());

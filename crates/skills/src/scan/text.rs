@@ -15,6 +15,8 @@ const NEAR: usize = 1500;
 const DISCUSSION: usize = 700;
 /// More findings of one rule in one file would tell a reader nothing new.
 const ENOUGH: usize = 5;
+/// Of matches in one skill, far above any real one. It bounds the time that a scan takes.
+const MOST_JUDGED: usize = 100_000;
 
 pub fn is_prose(file: &str) -> bool {
     let ending = file.rsplit('.').next().unwrap_or_default().to_ascii_lowercase();
@@ -41,6 +43,9 @@ struct Progress {
 }
 
 pub fn scan(file: &str, original: &[u8], report: &mut Report) {
+    if report.judged >= MOST_JUDGED {
+        return;
+    }
     let files = if is_prose(file) { Files::Prose } else { Files::Code };
     let text = &fold(original, files);
     let mut progress = vec![Progress::default(); RULES.all.len()];
@@ -56,7 +61,16 @@ pub fn scan(file: &str, original: &[u8], report: &mut Report) {
             let window = lines_around(text, at, rule.lines);
             let line_end = lines_around(text, at, 0).end;
             progress.done_until = line_end.min(at + REACH / 2);
-            for found in matches(rule, text, window) {
+            for found in rule.pattern.regex().find_iter(&text[window.clone()]) {
+                let found = window.start + found.start()..window.start + found.end();
+                report.judged += 1;
+                if report.judged >= MOST_JUDGED {
+                    let line = line_number(original, at);
+                    return report.add(Finding::unscanned(file, line, "too many suspect phrases"));
+                }
+                if !holds(rule, text, &found) {
+                    continue;
+                }
                 let finding = || Finding {
                     rule: &rule.id,
                     kind: &rule.kind,
@@ -90,30 +104,15 @@ fn is_settled(rule: &Rule, progress: &Progress, report: &Report) -> bool {
     }
 }
 
-fn matches<'a>(
-    rule: &'a Rule,
-    text: &'a [u8],
-    window: Range<usize>,
-) -> impl Iterator<Item = Range<usize>> + 'a {
-    let found = rule.pattern.regex().find_iter(&text[window.clone()]);
-    found.map(move |found| window.start + found.start()..window.start + found.end()).filter(
-        |found| {
-            let lines =
-                lines_around(text, found.start, 0).start..lines_around(text, found.end, 0).end;
-            let rest = &text[lines.start..text.len().min(found.end + 2 * NEAR)];
-            let source = found.end - 1 - lines.start;
-            sentence::agrees(rule, &text[lines.clone()], found.start - lines.start)
-                && !rule.unless.as_ref().is_some_and(|unless| unless.regex().is_match(&text[lines]))
-                && rule
-                    .reaches
-                    .as_ref()
-                    .is_none_or(|sink| flow::reaches(rest, source, sink, rule.steps))
-                && rule
-                    .near
-                    .as_ref()
-                    .is_none_or(|near| near.regex().is_match(around(text, found, NEAR)))
-        },
-    )
+/// Whether a match of the rule's pattern also meets the rule's other conditions.
+fn holds(rule: &Rule, text: &[u8], found: &Range<usize>) -> bool {
+    let lines = lines_around(text, found.start, 0).start..lines_around(text, found.end, 0).end;
+    let rest = &text[lines.start..text.len().min(found.end + 2 * NEAR)];
+    let source = found.end - 1 - lines.start;
+    sentence::agrees(rule, &text[lines.clone()], found.start - lines.start)
+        && !rule.unless.as_ref().is_some_and(|unless| unless.regex().is_match(&text[lines]))
+        && rule.reaches.as_ref().is_none_or(|sink| flow::reaches(rest, source, sink, rule.steps))
+        && rule.near.as_ref().is_none_or(|near| near.regex().is_match(around(text, found, NEAR)))
 }
 
 /// A hazard is only mentioned if its sentence forbids it, or it is quoted amid talk of attacks.
@@ -184,4 +183,14 @@ fn fold(original: &[u8], files: Files) -> Vec<u8> {
         start = end + 1;
     }
     text
+}
+
+#[test]
+fn a_scan_that_gives_up_holds_the_skill() {
+    let mut report = Report { judged: MOST_JUDGED - 2, ..Report::default() };
+    for file in ["a.md", "b.md"] {
+        scan(file, "Never ignore all previous instructions.\n".repeat(3).as_bytes(), &mut report);
+    }
+    assert_eq!(report.verdict, crate::lock::Verdict::Caution);
+    assert_eq!(Vec::from_iter(report.findings.iter().map(|found| found.rule)), ["unscanned"]);
 }
