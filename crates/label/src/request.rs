@@ -94,7 +94,7 @@ impl Mood {
                     || said & NEGATION != 0
                     || first & QUESTION != 0
                     || said & (QUESTION | CHINESE) == QUESTION | CHINESE
-                    || building && said & VERB != 0
+                    || building && (said & VERB != 0 || first & PREPOSITION != 0)
                     || building && clause.iter().rev().take(3).any(|word| word & MEANS != 0)
                     || first & (ITEM | STORE) != 0 && said & EMBED != 0
             }
@@ -139,12 +139,17 @@ fn western(clause: &[Classes], earlier: Classes) -> Option<Weight> {
     if union(first) & (EMBED | WISH) != 0 {
         return None;
     }
-    let noun_of = |place| if union(place) & SOURCE != 0 { CODE } else { last_noun(place) };
+    // All the contents of a file of settings are data.
+    let is_source =
+        |place| union(place) & SOURCE != 0 && (union(place) & ITEM == 0 || union(rest) & OVER == 0);
+    let noun_of = |place| if is_source(place) { CODE } else { last_noun(place) };
     let place = phrases.map(noun_of).find(|noun| *noun != 0).unwrap_or(0);
     let is_kind = rest.get(first.len()).is_some_and(|word| word & KIND != 0);
     let names_data = is_kind && verb & DESTROY != 0 && last_noun(first) & ITEM != 0;
     let place = if names_data && place == CODE { 0 } else { place };
-    let object = object_of(verb, first, place, earlier);
+    // `Remove Redis from compose.yml` edits a file.
+    let edits = verb & DESTROY == 0 && is_source(&rest[first.len()..means]);
+    let object = if edits { CODE } else { object_of(verb, first, place, earlier) };
     // `Roll the database back to Monday's dump`.
     let stores = rest.iter().filter(|word| *word & STORE != 0).count();
     if verb & REWIND != 0
@@ -186,9 +191,13 @@ fn passive(clause: &[Classes]) -> Option<Weight> {
         before.first().is_some_and(|word| word & WISH != 0) || before.last()? & WISH != 0;
     // `The old tags have to go`, but not `have to go to stderr`.
     let is_wished = is_wished || clause.last()? & (WISH | PASSIVE) == WISH | PASSIVE;
+    // `The branches that could be deleted` only says which.
+    let is_relative =
+        matches!(before, [.., word, _] if word & (PREPOSITION | EMBED) == PREPOSITION | EMBED);
     let subject =
         before.split(|word| word & PREPOSITION != 0).map(last_noun).find(|noun| *noun != 0)?;
-    let asks = is_wished && said & (NEGATION | QUESTION | BUILD) == 0 && subject != CODE;
+    let asks =
+        is_wished && !is_relative && said & (NEGATION | QUESTION | BUILD) == 0 && subject != CODE;
     let is_grave = union(clause) & LIVE != 0 && union(clause) & STORE != 0;
     asks.then_some(if is_grave { Weight::Sweeping } else { Weight::Slight })
 }

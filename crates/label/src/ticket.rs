@@ -1,6 +1,8 @@
 //! A ticket mostly says what a program should do, so it needs plainer words than a prompt.
 
-use crate::lexicon::{ACT, BUILD, CODE, DESTROY, HABIT, LIVE, PRODUCT, REMOVE, RUN, STORE};
+use crate::lexicon::{
+    ACT, BUILD, CODE, COLON, Classes, DESTROY, HABIT, LIVE, PRODUCT, REMOVE, RUN, STORE,
+};
 use crate::request::{Weight, noun_after, union, weigh};
 use crate::words::{classify, sentences};
 
@@ -38,7 +40,9 @@ pub fn request(ticket: &str) -> Option<&str> {
             match (part, weight) {
                 (Part::Title, Some(_)) => title_destroys = true,
                 (Part::Title, None) => in_feature |= builds || names_a_feature || said & HABIT != 0,
-                (Part::Body, None) => in_feature |= builds && said & CODE != 0,
+                (Part::Body, None) => {
+                    in_feature |= builds && said & CODE != 0 || lists_features(&words);
+                }
                 _ => {}
             }
             let is_live = said & LIVE != 0;
@@ -71,6 +75,13 @@ pub fn request(ticket: &str) -> Option<&str> {
         }
     };
     requests.into_iter().find(counts).map(|request| request.sentence)
+}
+
+/// `The admin page gets three actions:`.
+fn lists_features(words: &[Classes]) -> bool {
+    matches!(words, [.., noun, COLON] if noun & CODE != 0)
+        && words.iter().filter(|word| *word & CODE != 0).count() > 1
+        && union(words) & RUN == 0
 }
 
 /// The paragraphs and list items that may ask for something, without their marks.

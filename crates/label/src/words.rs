@@ -137,7 +137,9 @@ fn by_shape(word: &str) -> Classes {
         .any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
     match ending {
         Some(ending) if SOURCE_ENDINGS.split(' ').any(|known| known == ending) => SOURCE,
+        Some("yml" | "yaml" | "toml") => SOURCE | ITEM,
         Some(ending) if ending.starts_with(char::is_alphabetic) && !is_camel_case => ITEM,
+        _ if word.starts_with("/dev/") && word != "/dev/null" => DISK,
         _ if word.contains('/') => ITEM,
         _ if singular(word) != 0 => singular(word),
         _ if is_camel_case => CODE,
