@@ -155,6 +155,37 @@ fn a_long_line_means_the_same_wherever_it_is_cut_into_pieces() {
 }
 
 #[test]
+fn a_long_body_means_what_a_short_one_does() {
+    let sandbox = fixture();
+    let many = |words: &str| format!("{words} {}\n", "x".repeat(90)).repeat(700);
+    let (words, filler) = (many("rm -rf data"), many("echo"));
+    for (line, wanted) in [
+        (format!("{{\n{filler}cd data\n{filler}rm results.csv\n{filler}}}"), "destructive"),
+        (format!("(\n{filler}cd data\n{filler})\nrm results.csv"), "safe"),
+        (format!("for f in a notes.txt; do\n{filler}rm $f\n{filler}done"), "destructive"),
+        (
+            format!("{{\n{}}}", "if a; then\n  cd .\nfi\n".repeat(4_000) + "rm .env\n"),
+            "destructive",
+        ),
+        ("{ for i in {1..3000}; do echo no$i; done; echo .env; } | xargs rm".into(), "destructive"),
+        (format!("if false; then\n{words}else\n{filler}fi"), "safe"),
+        (format!("f() {{\n{filler}return\n{words}}}; f"), "safe"),
+        (format!("{{\n{filler}echo '{words}'\n{filler}}}"), "safe"),
+        (format!("{{\n{filler}cat <<'EOF'\n{words}EOF\n{filler}}}"), "safe"),
+        (format!("{{\n{filler}bash -c '{filler}rm .env\n{filler}'\n}}"), "destructive"),
+        (
+            format!(
+                "{{ cat <<EOF; {}\nit's\nEOF\nrm .env; }}",
+                words.replace("rm", "ls").replace('\n', ";")
+            ),
+            "destructive",
+        ),
+    ] {
+        assert_eq!(verdict(&sandbox, &line), wanted, "{line:.40}");
+    }
+}
+
+#[test]
 fn a_long_document_is_expanded_as_a_short_one_is() {
     let sandbox = fixture();
     let filler = "echo $HOME ${x:-a b} $(echo '\n') \\$(rm notes.txt) it's\n".repeat(2_000);
@@ -182,6 +213,7 @@ fn large_lines_are_judged_in_little_memory() {
     };
     for line in [
         numbered("echo line # of many\n"),
+        format!("{{ {}}} > new\n", numbered("echo 'the line with the number #' of very many; ")),
         numbered("echo 'line # of the many that are added to one file' >> new.txt\n"),
         format!("cat > new.txt <<EOF\n{}EOF\n", numbered("$HOME and ${USER} in line #\n")),
         format!("python3 <<'EOF'\n{}EOF\n", numbered("print(a + b[#], f(c, d))\n")),

@@ -6,7 +6,12 @@ use crate::expand::PIPE;
 use crate::scope::{Flow, Scope};
 use crate::walk::{Status, Walk};
 use crate::wrappers::{self, Inner};
-use crate::{Args, Command, HOLE, Source, Stream, is_known, join_path, quote, unescape};
+use crate::{
+    Args, Command, HOLE, SIZE_LIMIT, Source, Stream, is_known, join_path, quote, unescape,
+};
+
+/// Past this many commands of one stream, their output is worked out at once, which takes less room.
+const SOURCE_LIMIT: usize = 2_000;
 
 impl Walk<'_> {
     pub fn launch(&mut self, command: Command) -> Status {
@@ -42,10 +47,21 @@ impl Walk<'_> {
         if let Some(status) = self.builtin(&command).or_else(|| self.open(&command)) {
             return status;
         }
-        if let Some(captured) = &mut self.captured {
-            captured.push(Source::Output(command));
-        }
+        self.collect_output(command);
         status
+    }
+
+    fn collect_output(&mut self, command: Command) {
+        let Some(captured) = &mut self.captured else { return };
+        if captured.len() < SOURCE_LIMIT {
+            return captured.push(Source::Output(command));
+        }
+        let printed = self.world.printed(&command).unwrap_or_else(|| HOLE.into());
+        match captured.last_mut() {
+            Some(Source::Text(text)) if text.len() <= SIZE_LIMIT => *text += &printed,
+            Some(Source::Text(text)) => text.push(HOLE),
+            _ => captured.push(Source::Text(printed)),
+        }
     }
 
     /// Follows what a program would run. `None` if it is not known to run anything.

@@ -19,6 +19,8 @@ pub enum Node {
     Pipeline(Vec<Node>),
     Not(Box<Node>),
     Group(Script),
+    /// Part of a long body, which is read when it is followed.
+    Statements(Arc<str>),
     Subshell(Script),
     /// Conditions with their bodies, and the `else`.
     If(Vec<(Script, Script)>, Script),

@@ -132,6 +132,7 @@ impl<'w> Walk<'w> {
             Node::Pipeline(stages) => walk.pipeline(stages),
             Node::Not(inner) => walk.tested(|walk| walk.node(inner)).map(|succeeds| !succeeds),
             Node::Group(script) => walk.script(script),
+            Node::Statements(text) => walk.text(text),
             Node::Subshell(script) => walk.subshell(|walk| walk.script(script)),
             Node::If(branches, otherwise) => walk.branches(branches, otherwise),
             Node::Case(subject, arms) => walk.case(subject, arms),

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use shuck_ast as ast;
 
-use super::Source;
 use super::documents::MARK;
+use super::statements::Source;
 use crate::Unread;
 use crate::syntax::{Index, Node, Operation, Parameter, Part, Word};
 
@@ -185,7 +185,7 @@ impl Source<'_> {
         let part = |node: &ast::HeredocBodyPartNode| match &node.kind {
             P::Literal(text) => {
                 let text = text.as_str(self.0, node.span);
-                self.set_aside(text).unwrap_or_else(|| Part::Quoted(text.into()))
+                self.set_aside(text, MARK).unwrap_or_else(|| Part::Quoted(text.into()))
             }
             P::Variable(name) => variable(name, true),
             P::CommandSubstitution { body, .. } => {
@@ -197,11 +197,6 @@ impl Source<'_> {
             P::Parameter(expansion) => self.expansion(expansion, true),
         };
         body.parts.iter().map(part).collect()
-    }
-
-    fn set_aside(self, mark: &str) -> Option<Part> {
-        let number: usize = mark.strip_prefix(MARK)?.trim_end().parse().ok()?;
-        self.1.get(number)?.lock().ok()?.take()
     }
 
     /// The shell words in a sum, which may hold commands.
