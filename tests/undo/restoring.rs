@@ -144,6 +144,18 @@ fn modes_links_odd_names_and_empty_folders_are_kept() {
 }
 
 #[test]
+fn a_call_whose_files_all_hold_later_work_stops_a_bare_undo_only_once() {
+    let sandbox = project();
+    let agent = Agent::new(&sandbox, "claude");
+    agent.runs("rm -r data").reason();
+    agent.runs("rm notes.txt").reason();
+    agent.writes("notes.txt", "later");
+    assert_eq!(sandbox.json(&["undo"], 0)["differ"], json!(["notes.txt"]));
+    assert_eq!(sandbox.json(&["undo"], 0)["restored"], json!(["data/results.csv"]));
+    assert_eq!(sandbox.read("notes.txt"), "later");
+}
+
+#[test]
 fn a_bare_undo_passes_over_edits_and_leaves_later_work_alone() {
     let sandbox = project();
     let agent = Agent::new(&sandbox, "claude");

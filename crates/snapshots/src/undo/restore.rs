@@ -62,9 +62,13 @@ pub fn restore(
     job.write(&due, true)?;
     job.fill_submodules(&wanted)?;
     if only.is_empty() && !job.is_worth_repeating {
-        // What can never come back must not keep a bare undo from going further next time.
-        if job.undone.saved_as.is_none() && !job.undone.failed.is_empty() {
+        // What can never come back must not keep a bare undo from going further next time,
+        // and nor must a call whose files all hold later work.
+        let has_run = job.later.as_ref().is_some_and(LaterWork::call_has_ended);
+        let Undone { saved_as, failed, differ, .. } = &job.undone;
+        if saved_as.is_none() && (!failed.is_empty() || has_run && !differ.is_empty()) {
             job.save(&[])?;
+            job.undone.saved_as = None;
         }
         files::remove(&mark).at(&mark)?;
     }
