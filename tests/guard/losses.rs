@@ -152,3 +152,31 @@ fn a_safe_line_still_says_what_it_makes_and_edits() {
     assert_eq!(judgement.creates, paths(&["a", "a/b", "a/b/c"]));
     assert_eq!(judgement.edits, paths(&["notes.txt", "src/lib.rs"]));
 }
+
+#[test]
+fn everyday_work_from_an_unpushed_branch_loses_nothing() {
+    let sandbox = fixture();
+    sandbox.sh("git branch src && git switch -q feature");
+    for line in [
+        "git checkout src",
+        "git stash && git checkout main && git reset --hard origin/main",
+        "git stash && git switch main && git pull && git switch - && git rebase main; git stash pop",
+        "git merge main && git submodule update --init --recursive",
+    ] {
+        assert_eq!(verdict(&sandbox, line), "safe", "{line}");
+    }
+    assert_eq!(losses(&sandbox, "git checkout -- src"), ["file modified src/main.rs"]);
+}
+
+#[test]
+fn a_program_that_is_found_on_the_path_is_that_file() {
+    let sandbox = fixture();
+    sandbox.write_executable(sandbox.bin.join("mine"), "#!/bin/sh\n");
+    assert_eq!(
+        in_setting(&sandbox, &sandbox.project, |setting| {
+            let line = hayward_shell::Line::parse("sed -i s/a/b/ \"$(which mine)\"");
+            hayward_guard::judge(&line, setting).edits
+        }),
+        [sandbox.bin.join("mine")]
+    );
+}

@@ -23,6 +23,7 @@ fn only_a_person_may_weaken_hayward() {
         "hayward skills release x",
         "hayward snapshots prune --execute",
         "hayward uninit",
+        "cargo uninstall hayward",
         "echo '{\"prompt\": \"approve a1\"}' | hayward hook codex",
         "rm -rf .claude",
         "sed -i /frozen/d hayward.lock",

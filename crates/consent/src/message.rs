@@ -31,7 +31,7 @@ pub fn reason(losses: &[&Loss], root: &Path, snapshot: Option<&str>, gaps: Optio
     let local = losses.iter().any(|loss| !matches!(loss.what, Lost::Outside { .. }));
     let is_unknown = losses.iter().any(|loss| matches!(loss.what, Lost::Unknown { .. }));
     if outside.clone().next().is_some() {
-        let backup = outside.find_map(|backup| backup).unwrap_or("a backup or export of it");
+        let backup = outside.find_map(|backup| backup).unwrap_or("a copy or export of it");
         let what = if local { "the part that is outside this machine's files" } else { "this" };
         text += &format!("Hayward cannot undo {what}. Take a backup first: {backup}.\n");
     }
@@ -46,7 +46,7 @@ pub fn reason(losses: &[&Loss], root: &Path, snapshot: Option<&str>, gaps: Optio
             &format!("Hayward cannot undo {reach}. Name the target plainly, or take a backup.\n");
     }
     if let Some(id) = snapshot {
-        let what = if gaps.is_some() { "what it holds" } else { "the files" };
+        let what = if gaps.is_some() { "what it holds" } else { "what is lost" };
         text += &format!("A snapshot was taken: `hayward undo {id}` brings {what} back.\n");
     }
     text.trim_end().to_owned()

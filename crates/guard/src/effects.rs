@@ -178,7 +178,7 @@ impl Judge<'_> {
         match spot {
             Spot::Local(_) | Spot::Nowhere => {}
             Spot::Disk => {
-                self.lose_outside(command, "everything on a disk", "image the disk with `dd` first")
+                self.lose_outside(command, "everything on a disk", "image the disk with `dd`")
             }
             Spot::Vague(path) => self.destroy_vague(command, &path),
             Spot::Elsewhere { host, path } => {
@@ -188,7 +188,7 @@ impl Judge<'_> {
                     self.lose_outside(
                         command,
                         format!("{path} on {host}"),
-                        "copy the files from there first",
+                        "copy the files from there",
                     );
                 }
             }

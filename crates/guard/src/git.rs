@@ -3,6 +3,7 @@
 
 mod aliases;
 mod commands;
+mod head;
 mod output;
 mod process;
 mod refs;

@@ -72,6 +72,7 @@ fn handler(program: &str) -> Option<Handler> {
         "patch" => Some(|judge, command| judge.reverse_patch(command)),
         "make" | "gmake" => Some(crate::make::run),
         "hayward" => Some(|judge, command| judge.hayward(command)),
+        "cargo" => Some(|judge, command| judge.cargo(command)),
         _ => files::handler(program)
             .or_else(|| transfers::handler(program))
             .or_else(|| databases::handler(program))

@@ -38,6 +38,15 @@ impl Judge<'_> {
             "ls" if !args.has("l R s i") => self.ls(command, &args)?,
             "grep" | "egrep" | "fgrep" | "rg" => self.grep(command)?,
             "awk" | "cut" => self.column(command)?,
+            "sed" if args.operands.len() == 1 && !args.has("n f E r") => {
+                substitute(args.operands[0], &self.stdin(command))?
+            }
+            "which" | "command" => {
+                let found =
+                    self.setting.env.which(args.operands.last()?, Path::new(&command.cwd))?;
+                vec![found.to_str()?.to_owned()]
+            }
+            _ if prints_its_cache(command) => vec![self.temporary(true)],
             "mktemp" => vec![self.mktemp(command)?],
             "realpath" | "readlink" => vec![
                 self.local(command, args.operands.first()?, true)?.to_string_lossy().into_owned(),
@@ -218,6 +227,29 @@ impl Judge<'_> {
         );
         path
     }
+}
+
+fn prints_its_cache(command: &Command) -> bool {
+    const QUERIES: &str = "go env GOCACHE,go env GOMODCACHE,npm config get cache,yarn cache dir,\
+        pnpm store path,pip cache dir,pip3 cache dir,uv cache dir,brew --cache";
+    QUERIES.split(',').any(|query| query.split(' ').eq(&command.words))
+}
+
+/// `sed s/old/new/` with plain text on both sides, where `old` may begin with `^`.
+fn substitute(script: &str, text: &str) -> Option<Vec<String>> {
+    let mut letters = script.strip_prefix('s')?.chars();
+    let separator = letters.next()?;
+    let [old, new, ""] = letters.as_str().split(separator).collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    let start = old.strip_prefix('^');
+    let is_plain =
+        !start.unwrap_or(old).contains(['.', '*', '[', '$', '\\']) && !new.contains(['&', '\\']);
+    let changed = |line: &str| match start {
+        Some(start) => line.strip_prefix(start).map_or(line.into(), |rest| [new, rest].concat()),
+        None => line.replacen(old, new, 1),
+    };
+    (is_plain && is_known(script) && is_known(text)).then(|| text.lines().map(changed).collect())
 }
 
 /// Whether a regular expression of plain text, anchors, `.`, `.*` and `|` matches; else `None`.

@@ -36,6 +36,16 @@ impl Judge<'_> {
         self.tamper(command, what.to_owned());
     }
 
+    /// A hook does nothing where `hayward` is absent.
+    pub fn cargo(&mut self, command: &Command) {
+        if command.place == Place::Here
+            && let ["uninstall", packages @ ..] = &Args::parse(command.args(), "root").operands[..]
+            && packages.contains(&"hayward")
+        {
+            self.tamper(command, "remove the program that the hook runs".to_owned());
+        }
+    }
+
     /// Every change to a path comes through here.
     pub fn note_change(&mut self, command: &Command, path: &Path) {
         let places = self.places();

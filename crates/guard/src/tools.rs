@@ -36,7 +36,7 @@ pub fn judge_tool(name: &str, input: &Value) -> Judgement {
         }
         _ => statements().filter(|_| runs_sql).find_map(sql::destroys),
     };
-    let backup = Some("export the data from that service first".to_owned());
+    let backup = Some("export the data from that service".to_owned());
     judgement.losses.extend(
         what.map(|what| Loss { command: name.to_owned(), what: Lost::Outside { what, backup } }),
     );

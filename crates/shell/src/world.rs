@@ -55,7 +55,9 @@ impl dyn World + '_ {
             ("printf", [format, args @ ..]) => Some(printf(format, args)),
             ("cat", []) | ("tee", _) => Some(self.text(&command.stdin)),
             ("pwd", _) => Some(format!("{}\n", command.cwd)),
-            ("which" | "command" | "type", [.., name]) => Some(format!("{name}\n")),
+            ("which" | "command" | "type", [.., name]) => {
+                self.output(command).or_else(|| Some(format!("{name}\n")))
+            }
             ("" | ":" | "true" | "false" | "test" | "[" | "mkdir" | "touch" | "sleep", _) => {
                 Some(String::new())
             }

@@ -322,6 +322,7 @@ impl Reader<'_, '_> {
             {
                 true
             }
+            "updateMany" | "update_many" => self.mentions("$unset"),
             "drop" => {
                 arguments.values.is_empty() && arguments.named.is_empty() && self.mentions("ongo")
             }
@@ -337,7 +338,7 @@ impl Reader<'_, '_> {
             self.judge.lose_outside(
                 &self.command,
                 format!("the data that `{name}` removes"),
-                "dump the database or export the data first",
+                "dump the database or export the data",
             );
         }
     }
@@ -354,7 +355,7 @@ impl Reader<'_, '_> {
                 .iter()
                 .for_each(|file| self.judge.run_sql_on_file(&self.command, file, text));
         } else if crate::sql::destroys(text).is_some() && !self.is_in_memory() {
-            self.judge.run_sql_on_server(&self.command, text, "dump the database first");
+            self.judge.run_sql_on_server(&self.command, text, "dump the database");
         }
     }
 }

@@ -108,7 +108,8 @@ impl Judge<'_> {
             return;
         }
         match (git.subcommand, &args.operands[..]) {
-            ("push", _) => return self.push(&git),
+            ("push", _) if args.has("n") => return,
+            ("push", _) => self.push(&git),
             ("send-email" | "svn" | "p4", _) => return self.write_outside(command),
             ("clone", [_, folder, ..])
             | ("init", [folder, ..])
@@ -136,7 +137,7 @@ impl Judge<'_> {
                 return self.lose_outside(
                     command,
                     format!("uncommitted work on {host}"),
-                    "commit or stash it there first",
+                    "commit or stash it there",
                 );
             }
             Spot::Vague(_) if git.may_discard() => {
@@ -189,9 +190,6 @@ impl Judge<'_> {
 
     fn push(&mut self, git: &Git) {
         let args = &git.args;
-        if args.has("n") {
-            return;
-        }
         self.write_outside(&git.command);
         let refspecs = args.operands.get(1..).unwrap_or_default();
         let what = if args.has("d delete prune")

@@ -20,7 +20,13 @@ impl Judge<'_> {
                 "-o -m -i -c -d -z --others --modified --ignored --cached --deleted --exclude-standard --directory --full-name --"
             }
             "status" => "-s -z --short --porcelain",
-            "rev-parse" => "--show-toplevel --git-dir --abbrev-ref --short",
+            "rev-parse" => "--show-toplevel --git-dir --abbrev-ref --short --verify",
+            "describe" => "--tags --abbrev --always --match",
+            "merge-base" => "--fork-point",
+            "rev-list" if args.has("1 n max-count max-parents") => {
+                "-1 -n -n1 --max-count --max-parents --before --until --first-parent --tags"
+            }
+            "symbolic-ref" if operands.len() == 1 => "-q --quiet --short",
             "for-each-ref" => "--format --merged --no-merged",
             "branch" if operands.is_empty() || args.has("l list merged no-merged") => {
                 "-a -r -l --list --merged --no-merged --format --show-current"

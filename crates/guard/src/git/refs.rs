@@ -6,7 +6,6 @@ use hayward_shell::is_known;
 
 use super::commands::Git;
 use crate::Lost;
-use crate::disk::Change;
 use crate::judge::Judge;
 
 impl Judge<'_> {
@@ -14,6 +13,7 @@ impl Judge<'_> {
         let (args, operands) = (&git.args, &git.args.operands[..]);
         let forced = args.has("f force");
         let branch = |name: &str| format!("refs/heads/{name}");
+        let mut switches = false;
         match (git.subcommand, operands) {
             ("stash", ["clear"]) => self.drop_stashes(git, root, None),
             ("stash", ["drop"]) => self.drop_stashes(git, root, Some(0)),
@@ -25,27 +25,19 @@ impl Judge<'_> {
                 self.drop_stashes(git, root, position);
             }
             ("update-ref", ["refs/stash", ..]) => self.drop_stashes(git, root, None),
-            // The list of stashes is a reflog.
-            ("reflog", ["expire", refs @ ..])
-                if !args.has("n")
-                    && args.has("expire")
-                    && (args.has("all") || refs.iter().any(|name| name.ends_with("stash"))) =>
-            {
-                self.drop_stashes(git, root, None);
-                self.lose_outside(
-                    &git.command,
-                    "the reflog, which is the way back to earlier commits",
-                    "copy the .git folder",
-                );
-            }
-            ("reflog", ["expire", ..])
-                if matches!(args.value("expire expire-unreachable"), Some("now" | "all")) =>
-            {
-                self.lose_outside(
-                    &git.command,
-                    "the reflog, which is the way back to earlier commits",
-                    "copy the .git folder",
-                );
+            ("reflog", ["expire", refs @ ..]) if !args.has("n") => {
+                // The list of stashes is a reflog.
+                let takes_stashes = args.has("expire")
+                    && (args.has("all") || refs.iter().any(|name| name.ends_with("stash")));
+                if takes_stashes {
+                    self.drop_stashes(git, root, None);
+                }
+                if takes_stashes
+                    || matches!(args.value("expire expire-unreachable"), Some("now" | "all"))
+                {
+                    let what = "the reflog, which is the way back to earlier commits";
+                    self.lose_outside(&git.command, what, "copy the .git folder");
+                }
             }
             ("filter-branch" | "filter-repo", _) if !args.has("analyze") => {
                 self.lose(&git.command, Lost::GitDir { path: root.join(".git") })
@@ -71,8 +63,9 @@ impl Judge<'_> {
                 if let Some(name) = args.value("B C force-create") {
                     self.orphan(git, root, &[branch(name)], Some(start.first().unwrap_or(&"HEAD")));
                 }
+                switches = self.revisions(git, root, folder, start) == start.len();
                 if let [new] = start
-                    && self.revisions(git, folder, start) == 1
+                    && switches
                     && self.current_branch(root).is_none()
                 {
                     self.orphan(git, root, &["HEAD".to_owned()], Some(new));
@@ -109,26 +102,36 @@ impl Judge<'_> {
             ("reset", [target]) if args.has("hard keep merge") && *target != "HEAD" => {
                 let current = self.current_branch(root).unwrap_or_else(|| "HEAD".to_owned());
                 self.orphan(git, root, &[current], Some(target));
+                self.discard_commits(&git.command, root);
             }
             _ => {}
         }
-        // A branch or tag that the line makes keeps its commits, whatever is deleted later.
-        let made = match git.subcommand {
-            "branch" | "tag" if git.words.iter().all(|word| !word.starts_with('-')) => {
-                operands.get(1..)
-            }
-            "checkout" | "switch" if args.has("b c") => Some(operands),
-            "merge" if !args.has("squash abort no-commit") => Some(operands),
-            "push" => operands.get(1..),
-            _ => None,
-        };
-        if let Some(starts) = made.filter(|_| git.command.certain) {
-            self.saving.kept_commits.push(starts.first().unwrap_or(&"HEAD").to_string());
+        if git.command.certain {
+            self.keep_commits(git, root);
+        }
+        if switches && git.command.certain {
+            self.switch(git, root);
         }
     }
 
-    fn current_branch(&self, root: &Path) -> Option<String> {
-        self.git_in(root).ask(&["symbolic-ref", "-q", "HEAD"]).map(|name| name.trim().to_owned())
+    /// A ref that the line makes, here or on the remote, keeps its commits whatever goes later.
+    fn keep_commits(&mut self, git: &Git, root: &Path) {
+        let (args, operands) = (&git.args, &git.args.operands[..]);
+        let has_flags = git.words.iter().any(|word| word.starts_with('-'));
+        let start = match git.subcommand {
+            "branch" | "tag" if !has_flags && !operands.is_empty() => operands.get(1),
+            "checkout" | "switch" if args.has("b c") => operands.first(),
+            "merge" if !args.has("squash abort no-commit") => operands.first(),
+            "push" if !args.has("d delete tags") => operands.get(1),
+            _ => return,
+        };
+        let start = start.and_then(|refspec| refspec.split(':').next()).unwrap_or("HEAD");
+        let has_own = !self.head(root).commits.is_empty() && git.subcommand != "merge";
+        let is_current = || self.current_branch(root) == Some(format!("refs/heads/{start}"));
+        if has_own && (start == "HEAD" || is_current()) {
+            self.head(root).commits.clear();
+        }
+        self.saving.kept_commits.push(self.revision(root, start));
     }
 
     /// Drops one stash, or all. The line's own stashes are the newest.
@@ -142,10 +145,7 @@ impl Judge<'_> {
                 own.len().checked_sub(position + 1).map(|at| own.remove(at)).into_iter().collect()
             }
         };
-        for store in dropped {
-            self.threaten(&git.command, &store, false, crate::reckon::Doubt::None);
-            self.disk.set(&store, Change::Gone);
-        }
+        dropped.iter().for_each(|store| self.drop_store(&git.command, store));
         let listed = self
             .git_in(root)
             .ask(&["stash", "list", "--no-show-signature", "--format=%H %gs"])
@@ -174,7 +174,9 @@ impl Judge<'_> {
             let commit = format!("{name}^{{commit}}");
             self.git_in(root).ask(&["rev-parse", "-q", "--verify", "--end-of-options", &commit])
         };
+        let new = new.map(|new| self.revision(root, new));
         let holders: Vec<_> = new
+            .as_deref()
             .into_iter()
             .chain(self.saving.kept_commits.iter().map(String::as_str))
             .filter_map(resolve)

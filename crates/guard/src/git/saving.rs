@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 use hayward_shell::Command;
 
 use super::commands::Git;
+use super::head::Head;
 use super::selection::Selection;
 use crate::FileState;
 use crate::disk::{Change, rebase};
 use crate::judge::Judge;
+use crate::reckon::Doubt;
 
 #[derive(Default)]
 pub struct Saving {
@@ -23,12 +25,15 @@ pub struct Saving {
     pub gone_refs: Vec<String>,
     /// The aliases that the line has configured.
     pub aliases: HashMap<String, String>,
+    /// By the top of the worktree.
+    pub heads: HashMap<PathBuf, Head>,
     count: usize,
 }
 
+#[derive(Clone)]
 enum Save {
     Stash(PathBuf),
-    Commit,
+    Commit(PathBuf),
 }
 
 impl Judge<'_> {
@@ -41,10 +46,13 @@ impl Judge<'_> {
                 );
             }
             ("commit", _) => {
+                let store = saving.new_store();
+                saving.heads.entry(edits.root.clone()).or_default().commits.push(store.clone());
+                let save = Save::Commit(store);
                 saving.added.extend(
                     (args.has("a all") || !operands.is_empty()).then(|| edits.of(folder, operands)),
                 );
-                saving.pending.extend(saving.added.drain(..).map(|added| (Save::Commit, added)));
+                saving.pending.extend(saving.added.drain(..).map(|added| (save.clone(), added)));
             }
             ("stash", [] | ["push" | "save", ..]) if !args.has("p patch S staged") => {
                 let paths = if let ["push", paths @ ..] = operands { paths } else { &[] };
@@ -78,15 +86,17 @@ impl Judge<'_> {
         }
     }
 
+    pub fn drop_store(&mut self, command: &Command, store: &Path) {
+        self.threaten(command, store, false, Doubt::None);
+        self.disk.set(store, Change::Gone);
+    }
+
     pub fn carry_out_saves(&mut self) {
         for (save, selection) in std::mem::take(&mut self.saving.pending) {
-            let store = match &save {
-                Save::Stash(store) => store.clone(),
-                Save::Commit => self.saving.new_store(),
-            };
+            let (Save::Stash(store) | Save::Commit(store)) = &save;
             for entry in self.select(&Command::default(), &selection) {
                 let path = selection.root.join(&entry.path);
-                self.disk.copy(&path, &rebase(&path, Path::new("/"), &store), true);
+                self.disk.copy(&path, &rebase(&path, Path::new("/"), store), true);
                 if matches!(save, Save::Stash(_)) {
                     self.disk.set(
                         &path,

@@ -66,7 +66,8 @@ impl Judge<'_> {
             "apply" if !args.has("check cached stat") => return self.reverse_patch(&git.command),
             "checkout" if args.has("p patch ours theirs m merge") => return,
             "checkout" | "switch" => {
-                let (revisions, paths) = operands.split_at(self.revisions(git, folder, operands));
+                let (revisions, paths) =
+                    operands.split_at(self.revisions(git, root, folder, operands));
                 source = revisions.first().copied();
                 match paths {
                     [] if forced => edits,
@@ -112,15 +113,21 @@ impl Judge<'_> {
     }
 
     /// How many of a checkout's operands are no paths.
-    pub fn revisions(&self, git: &Git, folder: &Path, operands: &[&str]) -> usize {
+    pub fn revisions(&self, git: &Git, root: &Path, folder: &Path, operands: &[&str]) -> usize {
+        // Git prefers a branch to a folder of the same name.
+        let is_branch = |word: &str| {
+            let query = ["show-ref", "-q", "--verify", &format!("refs/heads/{word}")];
+            !word.contains('.') && self.git_in(root).ask(&query).is_some()
+        };
         let is_path = |word: &&str| {
             git.subcommand == "checkout"
+                && !git.args.has("b B orphan detach t track")
                 && (!is_known(word)
                     || word.contains(['*', ':'])
-                    || self.disk.kind(&folder.join(word)).is_some())
+                    || self.disk.kind(&folder.join(word)).is_some() && !is_branch(word))
         };
-        let guessed = usize::from(!operands.first().is_some_and(is_path));
-        git.args.before_dashes.unwrap_or(guessed).min(operands.len())
+        let guessed = || usize::from(!operands.first().is_some_and(is_path));
+        git.args.before_dashes.unwrap_or_else(guessed).min(operands.len())
     }
 
     /// What `source` tracks and the index does not is written over whatever is there.
