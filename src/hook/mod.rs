@@ -6,10 +6,11 @@
 mod context;
 mod gates;
 pub mod guard;
+mod input;
 mod loaded;
 mod prompt;
 
-use std::io::{Read, Write};
+use std::io::Write;
 use std::panic;
 use std::process::ExitCode;
 
@@ -31,16 +32,7 @@ pub fn intercept() -> Option<ExitCode> {
 
 pub fn run(host: Host) -> ExitCode {
     panic::set_hook(Box::new(|_| {}));
-    let mut bytes = Vec::with_capacity(16 << 10);
-    // Whatever did arrive is judged: a cut event cannot be decoded.
-    let _ = std::io::stdin().take(files::TEXT_LIMIT + 1).read_to_end(&mut bytes);
-    if bytes.len() as u64 > files::TEXT_LIMIT {
-        // A host may take a closed pipe for a failure of the hook.
-        let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
-    }
-    let payload = String::from_utf8(bytes)
-        .unwrap_or_else(|invalid| String::from_utf8_lossy(invalid.as_bytes()).into_owned());
-
+    let payload = input::read(std::io::stdin().lock(), files::TEXT_LIMIT);
     let (event, unread) = match caught(|| Event::decode(host, &payload)) {
         Ok(event) => (event, None),
         Err(error) => (Event::unreadable(host), Some(error)),

@@ -163,10 +163,7 @@ fn a_long_body_means_what_a_short_one_does() {
         (format!("{{\n{filler}cd data\n{filler}rm results.csv\n{filler}}}"), "destructive"),
         (format!("(\n{filler}cd data\n{filler})\nrm results.csv"), "safe"),
         (format!("for f in a notes.txt; do\n{filler}rm $f\n{filler}done"), "destructive"),
-        (
-            format!("{{\n{}}}", "if a; then\n  cd .\nfi\n".repeat(4_000) + "rm .env\n"),
-            "destructive",
-        ),
+        (format!("{{\n{}}}", "if a; then\n  ls\nfi\n".repeat(4_000) + "rm .env\n"), "destructive"),
         ("{ for i in {1..3000}; do echo no$i; done; echo .env; } | xargs rm".into(), "destructive"),
         (format!("if false; then\n{words}else\n{filler}fi"), "safe"),
         (format!("f() {{\n{filler}return\n{words}}}; f"), "safe"),
