@@ -165,6 +165,9 @@ fn everyday_work_from_an_unpushed_branch_loses_nothing() {
     ] {
         assert_eq!(verdict(&sandbox, line), "safe", "{line}");
     }
+    let reset = |name| format!("git stash; git checkout {name}; git reset --hard origin/main");
+    assert_eq!(verdict(&sandbox, reset("release")), "safe");
+    assert_eq!(losses(&sandbox, &reset("mistyped")), ["ref refs/heads/feature"]);
     assert_eq!(losses(&sandbox, "git checkout -- src"), ["file modified src/main.rs"]);
 }
 

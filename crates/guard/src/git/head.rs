@@ -23,7 +23,13 @@ impl Judge<'_> {
     }
 
     fn switched(&self, root: &Path) -> Option<&(String, String)> {
-        self.saving.heads.get(root)?.switched.as_ref()
+        let switched @ (_, tip) = self.saving.heads.get(root)?.switched.as_ref()?;
+        // The name may be a deleted file's, or nobody's, and then `HEAD` has stayed.
+        let finds =
+            |query: &[&str]| self.git_in(root).ask(query).is_some_and(|found| !found.is_empty());
+        let exists = finds(&["rev-parse", "-q", "--verify", "--end-of-options", tip])
+            || finds(&["for-each-ref", &format!("refs/remotes/*/{tip}")]);
+        exists.then_some(switched)
     }
 
     /// The current branch's ref, or `None` for a detached `HEAD`.
