@@ -110,10 +110,9 @@ fn before_tool(hook: &Hook, call: &Call, payload: &str) -> Reply {
 
 fn at_prompt(hook: &Hook, text: &str) -> Reply {
     attempt(hook, || loaded::prompted(hook, text));
-    let parts = [
-        attempt(hook, || guard::prompt(hook, text)),
-        attempt(hook, || prompt::context(hook, text)),
-    ];
+    // Routing comes first, or it would compete with the checkpoint that the guard starts.
+    let context = attempt(hook, || prompt::context(hook, text));
+    let parts = [attempt(hook, || guard::prompt(hook, text)), context];
     let parts: Vec<_> = parts.into_iter().flatten().collect();
     if parts.is_empty() { Reply::Silent } else { Reply::Context(parts.join("\n\n")) }
 }

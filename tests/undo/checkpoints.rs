@@ -160,3 +160,28 @@ fn a_loss_straight_after_the_prompts_first_call_is_always_undone() {
         assert_eq!(sandbox.json(&["undo"], 0)["restored"], json!([name]));
     }
 }
+
+#[test]
+fn prompts_that_come_during_a_checkpoint_share_the_next_one() {
+    let sandbox = project();
+    let git = std::fs::read_link(sandbox.bin.join("git")).unwrap();
+    let (git, root) = (git.display(), sandbox.root.display());
+    let held_up = format!(
+        "#!/bin/sh\n'{git}' \"$@\" || exit\ncase $* in *' status '*) echo >> '{root}/statuses'\n\
+         until [ -e '{root}/go' ]; do sleep 0.02; done; esac"
+    );
+    sandbox.sh("rm ../bin/git");
+    sandbox.write_executable("../bin/git", &held_up);
+    let agents = ["a", "b", "c"].map(|session| Agent { session, ..Agent::new(&sandbox, "claude") });
+    agents[0].prompt("Work");
+    sandbox.sh("until [ -e ../statuses ]; do sleep 0.02; done");
+    for (round, agent) in agents.iter().cycle().take(6).enumerate() {
+        sandbox.write("draft.txt", round.to_string());
+        agent.prompt("Go on");
+    }
+    sandbox.sh("touch ../go");
+    assert_eq!(agents[2].proposes("make clean"), Said::Nothing);
+    assert_eq!(sandbox.sh("rm draft.txt; wc -l < ../statuses"), "2");
+    sandbox.json(&["undo"], 0);
+    assert_eq!(sandbox.read("draft.txt"), "5");
+}

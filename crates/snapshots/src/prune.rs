@@ -8,7 +8,7 @@ use blake3::Hash;
 use hayward_store::{AtPath, Result, files, now_ms};
 
 use crate::record::{Hex, UNFINISHED};
-use crate::{Handle, Kind, Snapshot, Store, entries_of, session};
+use crate::{Handle, Kind, Snapshot, Store, entries_of, pending, session};
 
 const DAY_MS: u64 = 24 * 3600 * 1000;
 /// Its first line is the time of the last pruning and the size then; each later one is growth.
@@ -190,7 +190,7 @@ impl Store<'_> {
         let mut doomed: Vec<_> = unused.map(|hash| self.object_path(hash)).collect();
         // With the lock held alone, whatever is being staged was left by a killed process.
         doomed.extend(entries_of(&self.path("staging"))?.iter().map(|file| file.path()));
-        for folder in [session::FOLDER, "pending"] {
+        for folder in [session::FOLDER, pending::FOLDER] {
             let stale = |file: &fs::DirEntry| {
                 let used = file.metadata().and_then(|meta| meta.modified()).map(session::millis);
                 used.is_ok_and(|used| now_ms().saturating_sub(used) > limits.max_age_ms.max(DAY_MS))

@@ -185,8 +185,12 @@ fn checkpoint(
     label: &str,
     session: Option<String>,
 ) -> Result<Reply> {
-    let origin = Origin { label, at: now_ms(), session: session.as_deref(), call: None };
-    let taken = store.checkpoint_from(&context.project(), &origin);
+    let project = context.project();
+    let turn = session.is_some().then(|| store.begin_checkpoint(&project.root)).transpose();
+    let taken = turn.and_then(|_turn| {
+        let origin = Origin { label, at: now_ms(), session: session.as_deref(), call: None };
+        store.checkpoint_from(&project, &origin)
+    });
     if session.is_some() {
         hayward_snapshots::pending::end_checkpoint(std::io::stdin(), taken.as_ref().err());
     }

@@ -15,7 +15,7 @@ pub fn start_checkpoint(hook: &Hook) -> Result<()> {
     if hook.action.is_some() || !store.may_checkpoint(root) {
         return Ok(());
     }
-    let mark = store.announce_checkpoint(&hook.event.session)?;
+    let Some(mark) = store.announce_checkpoint(root, &hook.event.session)? else { return Ok(()) };
     let session = format!("--session={}", hook.event.session);
     detach(hook, &["checkpoint", "--label=prompt", &session], root, mark.into())
 }
