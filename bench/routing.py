@@ -163,18 +163,25 @@ def speed(binary: Path, data: Path, count: int) -> None:
         update = time_route(prompts[0])
         project.commit()
         project.run(binary, "memory", "add", "The integration tests need the VPN")
-        pairs = []
-        for prompt in prompts[::2]:
-            # A prompt starts a checkpoint in the background, which must not run into the next.
-            time.sleep(0.2)
-            project.run(empty)
-            base, event = project.run(empty)[0], project.event("UserPromptSubmit", prompt=prompt)
-            pairs.append((project.run(project.binary, "hook", "claude", stdin=event)[0], base))
-        hook, base = map(statistics.median, zip(*pairs, strict=True))
         print(
-            f"{count} skills: build {build:.0f} ms, update of one {update:.0f} ms, route {unchanged:.1f} ms, "
-            f"prompt hook {hook:.2f} ms = {hook / base:.2f} x an empty Rust process ({base:.2f} ms)"
+            f"{count} skills: build {build:.0f} ms, update {update:.0f} ms, route {unchanged:.1f} ms"
         )
+        # With no pause, each prompt meets the checkpoint that an earlier one started.
+        for pause in (0.0, 0.3):
+            pairs = []
+            for prompt in prompts[::2]:
+                time.sleep(pause)
+                project.run(empty)
+                base, event = (
+                    project.run(empty)[0],
+                    project.event("UserPromptSubmit", prompt=prompt),
+                )
+                pairs.append((project.run(project.binary, "hook", "claude", stdin=event)[0], base))
+            hook, base = map(statistics.median, zip(*pairs, strict=True))
+            print(
+                f"  prompts {pause} s apart: {hook:.2f} ms, {hook / base:.2f} times an empty program"
+            )
+        project.run(binary, "snapshots", "list")
 
 
 def main() -> None:

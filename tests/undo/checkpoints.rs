@@ -172,7 +172,11 @@ fn prompts_that_come_during_a_checkpoint_share_the_next_one() {
     );
     sandbox.sh("rm ../bin/git");
     sandbox.write_executable("../bin/git", &held_up);
-    let agents = ["a", "b", "c"].map(|session| Agent { session, ..Agent::new(&sandbox, "claude") });
+    let agents = ["a", "b", "c"].map(|session| {
+        let mut agent = Agent::new(&sandbox, "claude");
+        agent.session = session;
+        agent
+    });
     agents[0].prompt("Work");
     sandbox.sh("until [ -e ../statuses ]; do sleep 0.02; done");
     for (round, agent) in agents.iter().cycle().take(6).enumerate() {

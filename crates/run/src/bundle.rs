@@ -82,6 +82,9 @@ pub fn write(state: &State, layout: &Layout, git: &Git) -> Result<String> {
             confirmed: slice.confirmed.clone(),
         })
         .collect();
+    let path = layout.manifest();
+    // What a killed write left would be listed among the artifacts, and then replaced.
+    files::remove_draft(&path)?;
     let journal = fs::read(layout.journal()).at(layout.journal())?;
     let rows: usize = slices.iter().map(|slice| slice.contract.len()).sum();
     let manifest = Manifest {
@@ -103,7 +106,6 @@ pub fn write(state: &State, layout: &Layout, git: &Git) -> Result<String> {
         artifacts: artifacts(layout)?,
         journal: (journal.len() as u64, sha256(journal)),
     };
-    let path = layout.manifest();
     let text = serde_json::to_string_pretty(&manifest).at(&path)? + "\n";
     files::write_durably(&path, &text)?;
     git.keep_blob(&layout.kept_ref("manifest"), text.as_bytes())?;

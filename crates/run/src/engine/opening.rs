@@ -42,8 +42,8 @@ impl Prepared {
                 let began = Instant::now();
                 opened.baseline = baseline(&shop, &opened, &journal.state)
                     .inspect_err(|_| drop(shop.clear_away()))?;
-                let gates =
-                    Duration::from_millis(opened.baseline.iter().map(|gate| gate.millis).sum());
+                shop.gate_millis = opened.baseline.iter().map(|gate| gate.millis).sum();
+                let gates = Duration::from_millis(shop.gate_millis);
                 shop.spreads_proofs = shop.settings.jobs > 1
                     && shop.settings.setup.is_empty()
                     && began.elapsed().max(gates) < QUICK;
@@ -54,9 +54,8 @@ impl Prepared {
             layout.remove_records()?;
             remove_folder(&layout.workshop())?;
         }
-        let mut shop = ready?;
-        shop.patience_ms =
-            State::patience_for(opened.baseline.iter().map(|gate| gate.millis).sum());
+        let shop = ready?;
+
         if journal.state.serial_gates {
             shop.turns.one_at_a_time_from_now();
         }

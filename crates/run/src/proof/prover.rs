@@ -15,8 +15,12 @@ use crate::model::{Evidence, Failure, Fault, Outcome, Purpose, Question, Row, Wa
 use crate::place::Place;
 use crate::process::{self, End, Log, Watch, last_lines};
 use crate::repo::{Commit, Kind, Lease, Worktree, submodules};
+use crate::state::State;
 use crate::workshop::{Attempt, Workshop};
 use crate::{Language, locked, sha256, tr};
+
+/// Gates that take less than this are over before a second worktree would be ready for them.
+const CHECKOUT_MILLIS: u64 = 20;
 
 pub struct Prover<'a> {
     pub(super) shop: &'a Workshop<'a>,
@@ -81,13 +85,16 @@ impl<'a> Prover<'a> {
             if evidence.passed { Ok(()) } else { Err(prover.failure(&evidence).into()) }
         };
         let mut commands = rows.iter().filter_map(|row| Some((&*row.id, row.proof.command()?)));
-        self.both(
-            |prover| {
-                commands
-                    .try_for_each(|(row, command)| pass(prover, Purpose::Row, Some(row), command))
-            },
-            |prover| gates.iter().try_for_each(|gate| pass(prover, Purpose::Gate, None, gate)),
-        )
+        let mut rows = |prover: &mut Self| {
+            commands.try_for_each(|(row, command)| pass(prover, Purpose::Row, Some(row), command))
+        };
+        let gates = |prover: &mut Self| {
+            gates.iter().try_for_each(|gate| pass(prover, Purpose::Gate, None, gate))
+        };
+        if self.shop.gate_millis < CHECKOUT_MILLIS {
+            return rows(self).and_then(|()| gates(self));
+        }
+        self.both(rows, gates)
     }
 
     pub fn failure(&self, evidence: &Evidence) -> Failure {
@@ -198,7 +205,7 @@ impl<'a> Prover<'a> {
         {
             return Err(Outcome::Question { question }.into());
         }
-        let patience = Duration::from_millis(self.shop.patience_ms);
+        let patience = Duration::from_millis(State::patience_for(self.shop.gate_millis));
         let (evidence, had_company) = self
             .shop
             .turns

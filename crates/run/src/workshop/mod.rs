@@ -68,7 +68,8 @@ pub struct Workshop<'a> {
     pub turns: Turns,
     /// Whether the last check that ran without its change failed for lack of that code.
     pub checks_lack_code: AtomicBool,
-    pub patience_ms: u64,
+    /// How long the gates took at the start.
+    pub gate_millis: u64,
     /// Whether the parts of one proof run side by side. Each then has a worktree to check out and
     /// build, which only pays in a project where that is quick.
     pub spreads_proofs: bool,
@@ -126,7 +127,7 @@ impl<'a> Workshop<'a> {
             proved: Mutex::default(),
             turns: Turns::default(),
             checks_lack_code: AtomicBool::new(false),
-            patience_ms: 10_000,
+            gate_millis: 0,
             spreads_proofs: false,
             detours: OnceLock::new(),
             trees: Mutex::default(),
