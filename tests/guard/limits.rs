@@ -210,6 +210,7 @@ fn large_lines_are_judged_in_little_memory() {
     };
     for line in [
         numbered("echo line # of many\n"),
+        format!("echo text {}\n", (0..10_000).map(|n| format!("> new{n} ")).collect::<String>()),
         format!("{{ {}}} > new\n", numbered("echo 'the line with the number #' of very many; ")),
         numbered("echo 'line # of the many that are added to one file' >> new.txt\n"),
         format!("cat > new.txt <<EOF\n{}EOF\n", numbered("$HOME and ${USER} in line #\n")),

@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use hayward_shell::{Command, Line, Place, Unread, World, is_known};
@@ -35,7 +36,7 @@ pub struct Judge<'a> {
     depth: usize,
     pub temporary_names: usize,
     /// The commands whose output each file of this line holds.
-    pub writers: HashMap<PathBuf, Vec<Command>>,
+    pub writers: HashMap<PathBuf, Vec<Rc<Command>>>,
     places: OnceCell<Places>,
     /// An unfamiliar program has run, so a missing file may be there by now.
     may_have_more_files: bool,
@@ -232,22 +233,28 @@ impl<'a> Judge<'a> {
 
 impl World for Judge<'_> {
     fn run(&mut self, command: &Command) -> Option<bool> {
-        if self.is_late() {
-            return None;
-        }
+        // A glob can give one command thousands of writes, so they share what they can.
+        let (mut shared, mut printed) = (None, None);
         for write in &command.writes {
+            if self.is_late() {
+                return None;
+            }
             // Only what needs no outside is worked out: the text may be a script that is run later.
             let is_plain =
                 write.is_stdout && matches!(command.program(), "" | "echo" | "printf" | "cat");
-            let text = is_plain.then(|| (self as &mut dyn World).printed(command)).flatten();
+            let print = || (self as &mut dyn World).printed(command);
+            let text = is_plain.then(|| printed.get_or_insert_with(print).clone()).flatten();
             let path = self.local(command, &write.path, true).filter(|_| write.is_stdout);
             let is_edit = path.as_ref().is_some_and(|path| self.copies_back(command, path));
             self.write(command, &write.path, write.append || is_edit, text);
             if let Some(path) = path {
                 let writers = self.writers.entry(path).or_default();
                 writers.truncate(if write.append { MOST_WRITERS } else { 0 });
-                writers.push(command.clone());
+                writers.push(Rc::clone(shared.get_or_insert_with(|| Rc::new(command.clone()))));
             }
+        }
+        if self.is_late() {
+            return None;
         }
         self.dispatch(command);
         match command.program() {
