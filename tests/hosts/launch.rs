@@ -255,7 +255,8 @@ fn the_hook_runs_once_where_init_wired_it_too(host: &str) {
     bench.sandbox.sh("ln -sf \"../the probe's\" ../bin/hayward");
     bench.launch(json!([{"calls": [{"shell": "echo FORBIDDEN"}]}]));
     let events = bench.events();
-    let is_call = |event: &&str| event.contains("FORBIDDEN") && !event.contains("PostToolBatch");
+    let is_later = |event: &str| event.contains("PostToolBatch") || event.contains("tool.failed");
+    let is_call = |event: &&str| event.contains("FORBIDDEN") && !is_later(event);
     assert_eq!(events.lines().filter(is_call).count(), 1, "{events}");
 }
 
