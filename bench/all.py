@@ -14,7 +14,7 @@ NPM_PEERS = [
     "@ai-hero/sandcastle@0.13.0",
     "ralphy-cli@4.7.2",
 ]
-PYPI_PEERS = ["cisco-ai-skill-scanner"]
+PYPI_PEERS = ["cisco-ai-skill-scanner==2.3.2"]
 
 
 def install_peers(folder: Path) -> None:
