@@ -5,10 +5,10 @@ use std::fs::{self, File};
 use std::io::ErrorKind::{AlreadyExists, NotFound};
 use std::io::Read;
 use std::os::fd::AsFd;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use hayward_store::files::is_named;
 use hayward_store::{AtPath, Error, Result};
 
 use crate::{Store, entries_of, file_key, in_folder};
@@ -96,10 +96,6 @@ impl Store<'_> {
     fn open_pending(&self, path: &Path) -> Result<File> {
         in_folder(&self.path(FOLDER), || File::options().create(true).append(true).open(path))
     }
-}
-
-fn is_named(file: &File, path: &Path) -> bool {
-    matches!((file.metadata(), path.metadata()), (Ok(a), Ok(b)) if a.ino() == b.ino())
 }
 
 /// Says in the inherited mark how the checkpoint ended, and lets those who wait for it go on.

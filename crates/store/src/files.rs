@@ -97,13 +97,17 @@ fn claim(draft: &Path) -> io::Result<File> {
             made => made?,
         };
         file.lock()?;
-        let own = file.metadata()?.ino();
-        match draft.symlink_metadata().is_ok_and(|there| there.ino() == own) {
+        match is_named(&file, draft) {
             true if is_new => return Ok(file),
             true => fs::remove_file(draft)?,
             false => {}
         }
     }
+}
+
+/// Whether the path still names this open file, which another process may have removed or replaced.
+pub fn is_named(file: &File, path: &Path) -> bool {
+    matches!((file.metadata(), path.symlink_metadata()), (Ok(a), Ok(b)) if a.ino() == b.ino())
 }
 
 /// Clears away what a killed write of this file left beside it.

@@ -11,7 +11,7 @@ use crate::mask::Masker;
 use crate::{AtPath, Error, Home, Project, Result, db, now_ms};
 
 /// In characters.
-pub const NOTE_LIMIT: usize = 1_000;
+const NOTE_LIMIT: usize = 1_000;
 /// A cited file is compared by its length and this many of its first bytes.
 const HASHED: u64 = 4 << 20;
 const COLUMNS: &str = "id, text, kind, author, cites, at";
@@ -121,16 +121,19 @@ pub struct Notes<'a> {
     pub project: &'a Project,
 }
 
+pub fn check_length(text: &str) -> Result<()> {
+    let length = text.trim().chars().count();
+    if (1..=NOTE_LIMIT).contains(&length) {
+        return Ok(());
+    }
+    Err(Error::usage(format!("a note has 1 to {NOTE_LIMIT} characters, and this has {length}"))
+        .hint("keep a long text in a file, and cite it in a short note with --file"))
+}
+
 impl Notes<'_> {
     /// Adding a note again renews it, and the files that it cites count as unchanged again.
     pub fn add(&self, mut draft: Draft, masker: &Masker) -> Result<Note> {
-        let length = draft.text.trim().chars().count();
-        if !(1..=NOTE_LIMIT).contains(&length) {
-            return Err(Error::usage(format!(
-                "a note has 1 to {NOTE_LIMIT} characters, and this has {length}"
-            ))
-            .hint("keep a long text in a file, and cite it in a short note with --file"));
-        }
+        check_length(draft.text)?;
         // On one line, a note cannot pose as another note or as another author.
         let one_line = |text: &str| {
             let words = text.split(|c: char| c.is_whitespace() || c.is_control());

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use hayward_router::memory::{self, ORDER};
 use hayward_store::action::{self, Action};
 use hayward_store::mask::Masker;
-use hayward_store::memory::{Citation, Draft, Kind, NOTE_LIMIT, Note, Notes};
+use hayward_store::memory::{Citation, Draft, Kind, Note, Notes, check_length};
 use hayward_store::{Error, Project, Result};
 use serde_json::{Value, json};
 
@@ -72,10 +72,9 @@ impl Command {
                 let text = text.read()?;
                 let given = file.iter().map(|file| Citation::new(project, &context.cwd.join(file)));
                 let mut cites = given.collect::<Result<Vec<_>>>()?;
-                // Each word may be a path to look up, and a longer note is refused below.
-                if text.trim().chars().count() <= NOTE_LIMIT {
-                    cites.extend(Citation::in_text(project, &context.cwd, &text));
-                }
+                // Before each of its words is looked up as a path.
+                check_length(&text)?;
+                cites.extend(Citation::in_text(project, &context.cwd, &text));
                 let agent = calling_agent(context).or(agent);
                 let draft = Draft { text: &text, agent: agent.as_deref(), cites };
                 ("Noted", notes.add(draft, &Masker::new(&context.env))?)

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
+use super::Prover;
 use super::overlay::Overlays;
 use super::steps::listed;
-use super::{Prover, Scripts};
 use crate::model::{Evidence, OldTests, Plan, Proof, Purpose};
 use crate::repo::{Change, Commit};
 use crate::workshop::Attempt;
@@ -28,6 +28,7 @@ impl Prover<'_> {
         let shop = self.shop;
         let rewrites = shop.scope(&plan.rewrites);
         let old = overlays.old_tests(&rewrites, &shop.scripts(&base.id))?;
+        let added = overlays.without_added_tests(&rewrites);
         let mut suspects = overlays.deleted_with_tests(&rewrites)?;
         let mut output = None;
         let with_scripts = [&old.tests[..], &old.scripts].concat();
@@ -38,7 +39,7 @@ impl Prover<'_> {
         for (name, edits, _) in variants.into_iter().filter(|(.., is_needed)| *is_needed) {
             let mixed = self.mixed(
                 commit,
-                &[&edits[..], &old.added].concat(),
+                &[&edits[..], &added].concat(),
                 name,
                 "The candidate with the base's tests",
             )?;
@@ -76,8 +77,7 @@ impl Prover<'_> {
         plan: &Plan,
         overlays: &Overlays,
     ) -> Attempt<Option<OldTests>> {
-        let rewrites = self.shop.scope(&plan.rewrites);
-        let added = overlays.old_tests(&rewrites, &Scripts::default())?.added;
+        let added = overlays.without_added_tests(&self.shop.scope(&plan.rewrites));
         if added.is_empty() {
             return Ok(None);
         }

@@ -33,8 +33,6 @@ pub struct OldTests {
     /// Scripts that a gate runs. One may be the product itself, and would then hide a fault, so
     /// the gates must pass both with and without these.
     pub scripts: Edits,
-    /// The candidate's own new tests, which may need its versions of the files above.
-    pub added: Edits,
 }
 
 impl Overlays<'_> {
@@ -64,8 +62,6 @@ impl Overlays<'_> {
             let is_test = self.tests.contains(&path);
             if harness::is_runner_setting(&path) || is_test && change.old.is_some() {
                 overlay.tests.push((path, as_it_was));
-            } else if is_test {
-                overlay.added.push((path, as_it_was));
             } else if change.old.is_none() {
                 continue;
             } else if scripts.files.contains(&path) {
@@ -74,11 +70,20 @@ impl Overlays<'_> {
                 overlay.tests.push((path, Content::Text(text)));
             }
         }
-        if self.changes.iter().any(|change| rewrites.contains(&change.path)) {
-            // A rewritten test may rest on a new helper.
-            overlay.added.clear();
-        }
         Ok(overlay)
+    }
+
+    /// Takes out the candidate's own new tests, which may need its versions of the old ones.
+    pub fn without_added_tests(&self, rewrites: &Scope) -> Edits {
+        // A rewritten test may rest on a new helper.
+        if self.changes.iter().any(|change| rewrites.contains(&change.path)) {
+            return Edits::new();
+        }
+        let added = self.changes.iter().filter(|change| change.old.is_none());
+        added
+            .filter(|it| self.tests.contains(&it.path) && !harness::is_runner_setting(&it.path))
+            .map(|change| (change.path.clone(), Content::Absent))
+            .collect()
     }
 
     fn with_old_tests_inside(&self, change: &Change, scripts: &Scripts) -> Result<Option<String>> {
