@@ -16,6 +16,8 @@ fn local_losses(part: usize) {
     for line in lines.iter().skip(part).step_by(2) {
         let sandbox = sandbox!();
         sandbox.sh(&format!("cp -a '{0}/project' '{0}/origin.git' ..", template.root.display()));
+        // Or `git diff` would refresh the copied index, and hold its lock against the rest of a pipe.
+        sandbox.sh("git update-index -q --refresh");
         ["shred", "truncate", "nice"]
             .into_iter()
             .filter(|tool| line.contains(tool))
